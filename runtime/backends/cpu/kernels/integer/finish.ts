@@ -112,12 +112,15 @@ function rounder(
     bounds[0] === whole[0] && staysAboveShift(context, layer),
     bounds[1] === whole[1],
   ];
+  const mayBeNaN = ![layer.scales, layer.bias].every((buffer) => Number.isFinite(greatestIn(context, buffer, 0)));
   return (steps, { saturatesTo }) => {
     // The bits of a positive float grow with it, so a store that saturates can do the clamping.
     const saturates = saturatesTo === memoryKindIn(layer.dest);
     const raised = saturates && reachesBottom ? steps : steps.atLeast(low);
     const bounded = saturates && reachesTop ? raised : raised.atMost(high);
-    return bounded.add(ROUNDING_SHIFT.value).bitcast('i32').sub(excess);
+    // NaN is stored as the offset, where such a store would take its bits for a large number.
+    const number = mayBeNaN ? bounded.eq(bounded).select(bounded, 0) : bounded;
+    return number.add(ROUNDING_SHIFT.value).bitcast('i32').sub(excess);
   };
 }
 
