@@ -6,8 +6,14 @@ import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 
 function sanitizerEnvironment(): NodeJS.ProcessEnv {
+  const flags = [
+    '-fsanitize=address,undefined,float-cast-overflow',
+    '-fno-sanitize-recover=all',
+    // The same checks as calls, which compile faster than inline ones.
+    '--param=asan-instrumentation-with-call-threshold=0',
+  ];
   return {
-    CC: 'gcc -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all',
+    CC: ['gcc', ...flags].join(' '),
     LD_PRELOAD: execFileSync('gcc', ['-print-file-name=libasan.so'], { encoding: 'utf8' }).trim(),
     ASAN_OPTIONS: 'detect_leaks=0',
   };
@@ -27,6 +33,8 @@ buildSync({
 });
 // Its own cache keeps thousands of throwaway libraries out of the user's.
 const env = { ...process.env, XDG_CACHE_HOME: folder, ...(args.includes('--sanitize') ? sanitizerEnvironment() : {}) };
-const { status } = spawnSync(process.execPath, [outfile, ...args], { stdio: 'inherit', env });
+// Most of what the fuzzer allocates dies young.
+const nodeFlags = ['--min-semi-space-size=32', '--max-semi-space-size=64'];
+const { status } = spawnSync(process.execPath, [...nodeFlags, outfile, ...args], { stdio: 'inherit', env });
 rmSync(folder, { recursive: true });
 process.exitCode = status ?? 1;

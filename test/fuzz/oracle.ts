@@ -14,7 +14,7 @@ import type { Case } from './case.ts';
 import { nudgingPack, UNIT_ROUNDOFF } from './nudging.ts';
 
 const SETTINGS = resolveOptions({ backend: 'interpreter', optimize: false, threads: 1 });
-const MOST_NUDGED_RUNS = 24;
+const MOST_NUDGED_RUNS = 72;
 /** In units of roundoff, of the element and of the tensor's median element. */
 const CLOSE = { float32: 64, float64: 1024, float16: 2, bfloat16: 2 };
 
@@ -36,6 +36,15 @@ export function interpret(subject: Case): Tensor[][] {
 }
 
 type Element = number | bigint;
+
+/** Whether an element may be `got` in place of `wanted`, given that a nudged run made it `moved`. */
+function explains(moved: number, got: number, wanted: number, isFloat: boolean): boolean {
+  // A NaN or an infinity excuses no wrong number, nor a number any of those.
+  if (Number.isFinite(moved) !== Number.isFinite(got)) return false;
+  const reach = Math.abs(moved - wanted);
+  const hasNoRightDigit = !(reach <= Math.abs(wanted) / 4) || !Number.isFinite(wanted);
+  return Math.abs(got - wanted) <= 4 * reach || (hasNoRightDigit && (isFloat || reach > 1));
+}
 
 /** The elements of one output that are still in doubt. */
 class Doubts {
@@ -70,10 +79,7 @@ class Doubts {
     for (const position of this.#open) {
       const [got, wanted, moved] = [this.#actual[position], this.#expected[position], values[position]];
       if (moved === wanted || Object.is(moved, wanted)) continue;
-      const reach = Math.abs(Number(moved) - Number(wanted));
-      const error = Math.abs(Number(got) - Number(wanted));
-      const isErratic = !Number.isFinite(reach) || reach > Math.abs(Number(wanted)) / 4;
-      if (error <= 4 * reach || (isErratic && (this.#isFloat || reach > 1))) this.#open.delete(position);
+      if (explains(Number(moved), Number(got), Number(wanted), this.#isFloat)) this.#open.delete(position);
     }
   }
 
