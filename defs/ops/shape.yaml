@@ -50,11 +50,12 @@ ops:
       steps: { type: "int[]", doc: A negative step goes backwards., default: "repeat(1, start.length)" }
     let:
       last: start.map((first, axis) => first + (sizes[axis] - 1) * steps[axis])
+      isWhole: input.dims.map((size, axis) => isSame(start[axis], 0) && steps[axis] === 1 && isSame(sizes[axis], size))
     constraints:
       - that: "[start.length, sizes.length, steps.length].every((length) => length === input.rank)"
         message: start ${start}, sizes ${sizes} and steps ${steps} must each have an item per axis of ${input}
       - that: >-
-          input.dims.every((size, axis) => sizes[axis] === 0 ||
+          input.dims.every((size, axis) => isWhole[axis] || sizes[axis] === 0 ||
             (start[axis] >= 0 && start[axis] < size && last[axis] >= 0 && last[axis] < size))
         message: the slice from start ${start} to ${last} leaves the input ${input}
     results:

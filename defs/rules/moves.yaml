@@ -28,10 +28,11 @@ rules:
 
   idleSlice:
     doc: With steps of 1, a slice as large as its input can only be all of it.
-    match: Slice(x, { start, sizes })
+    match: Slice(x, { start, sizes, steps })
+    when: steps.every((step) => step === 1)
     replace: x
     examples:
-      - { x: { dims: [2, 3] }, start: [0, 0], sizes: [2, 3] }
+      - { x: { dims: [2, 3] }, start: [0, 0], sizes: [2, 3], steps: [1, 1] }
 
   idleBroadcast:
     match: Broadcast(x, { targetDim })

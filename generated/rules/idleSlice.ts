@@ -6,16 +6,19 @@ interface Captures {
   readonly x: Value;
   readonly start: readonly Dim[];
   readonly sizes: readonly Dim[];
+  readonly steps: readonly number[];
   readonly result: TensorType;
 }
 
 const x = pattern.capture('x');
 const start = pattern.capture('start');
 const sizes = pattern.capture('sizes');
+const steps = pattern.capture('steps');
 
 /** With steps of 1, a slice as large as its input can only be all of it. */
 export const idleSliceRule: Rule<Captures> = {
   name: 'idleSlice',
-  patterns: [pattern.op(SliceNode, { input: x, start, sizes })],
+  patterns: [pattern.op(SliceNode, { input: x, start, sizes, steps })],
+  when: ({ steps }) => steps.every((step) => step === 1),
   replace: ({ x }) => x,
 };

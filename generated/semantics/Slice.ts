@@ -4,6 +4,7 @@ import {
   type Dim,
   dim,
   type Formula,
+  isSame,
   type Operand,
   readStored,
   type Scalar,
@@ -30,12 +31,15 @@ export function checkSlice(op: SliceFields, verify: Verifier): void {
         show(input)
       }`,
   );
+  const isWhole = input.dims.map((size, axis) =>
+    isSame(start[axis], 0) && steps[axis] === 1 && isSame(sizes[axis], size)
+  );
   const last = start.map((first, axis) => dim.add(first, dim.mul(dim.sub(sizes[axis], 1), steps[axis])));
   verify.that(
     all(
       input.dims.map((size, axis) =>
         dim.or(
-          dim.eq(sizes[axis], 0),
+          isWhole[axis] || dim.eq(sizes[axis], 0),
           dim.and(
             dim.and(dim.and(dim.ge(start[axis], 0), dim.lt(start[axis], size)), dim.ge(last[axis], 0)),
             dim.lt(last[axis], size),

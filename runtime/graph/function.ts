@@ -84,7 +84,8 @@ export class GraphFunction extends GraphBuilder {
   }
 
   add<N extends Node>(node: N): N {
-    for (const [field, value] of node.operandEntries('in', 'inOut')) {
+    const inputs = node.operandEntries('in', 'inOut');
+    for (const [field, value] of inputs) {
       if (value.producer !== undefined && !this.#nodes.has(value.producer)) {
         throw new VerifyError(
           `${node.place}: ${field.name} comes from ${value.producer.place}, which is not in this function.`,
@@ -94,7 +95,7 @@ export class GraphFunction extends GraphBuilder {
         throw new VerifyError(`${node.place}: ${field.name} is overwritten, so it must be a placeholder.`);
       }
     }
-    for (const [field, value] of node.operandEntries('in', 'inOut')) {
+    for (const [field, value] of inputs) {
       value.users.add(node);
       if (!(value instanceof Placeholder)) continue;
       if (field.direction === 'inOut') this.#outputs.add(value);
@@ -156,7 +157,7 @@ export class GraphFunction extends GraphBuilder {
         continue;
       }
       entered.add(node);
-      for (const { producer } of node.inputValues.reverse()) {
+      for (const { producer } of node.inputValues.toReversed()) {
         if (producer === undefined || ordered.has(producer)) continue;
         if (entered.has(producer))
           throw new VerifyError(`${node.place} depends on its own result, through ${producer.place}.`);

@@ -89,6 +89,12 @@ function hasUsualRest(node: Node, mentioned: OpPattern['fields']): boolean {
   }
 }
 
+/** Whether `node` reads anything that `pattern` could match. Most matches fail this test, which binds nothing. */
+function hasInputLike(node: Node, pattern: Pattern): boolean {
+  if (pattern.is === 'named') return pattern.alternatives.some((alternative) => hasInputLike(node, alternative));
+  return pattern.is !== 'op' || node.inputValues.some(({ producer }) => producer?.info === pattern.nodeClass.info);
+}
+
 export function matchNode(
   { nodeClass, fields }: OpPattern,
   node: Node | undefined,
@@ -96,16 +102,18 @@ export function matchNode(
   found: Found,
 ): boolean {
   if (node?.info !== nodeClass.info) return false;
+  const patterns = Object.values(fields);
+  if (!patterns.every((pattern) => hasInputLike(node, pattern))) return false;
   const names = Object.keys(fields);
   const withRest: Found = (next) => hasUsualRest(node, fields) && found(next);
   const matchAs = (sources: readonly string[]): boolean => {
     const subjects = sources.map((name) => Reflect.get(node, name));
-    return matchAll(Object.values(fields), subjects, captures, withRest);
+    return matchAll(patterns, subjects, captures, withRest);
   };
   if (matchAs(names)) return true;
   if (!node.hasTrait('commutative')) return false;
   const [{ name: first }, { name: second }] = node.info.operands;
-  return matchAs(names.map((name) => ({ [first]: second, [second]: first })[name] ?? name));
+  return matchAs(names.map((name) => (name === first ? second : name === second ? first : name)));
 }
 
 function match(pattern: Pattern, subject: unknown, captures: Captures, found: Found): boolean {

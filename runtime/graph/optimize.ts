@@ -22,12 +22,16 @@ export interface GraphPass {
   run(graph: GraphFunction, pack: OpPack): void;
 }
 
+export const TIDY: readonly Rewrite[] = [foldConstants, applyRulesAfterLowering];
+
 export function rewritePass(name: string, rewrites: readonly Rewrite[]): GraphPass {
   return { name, run: (graph, pack) => applyRewrites(graph, rewrites, pack) };
 }
 
-/** Part of every optimising pass, so that each sees a tidy graph. */
-export const TIDY: readonly Rewrite[] = [foldConstants, applyRulesAfterLowering];
+/** A pass over a tidy graph that leaves it tidy. */
+function tidyPass(name: string, rewrites: readonly Rewrite[]): GraphPass {
+  return { name, run: (graph, pack) => applyRewrites(graph, rewrites, pack, TIDY) };
+}
 
 /** The only pass that a graph needs in order to run. */
 export const LOWER: GraphPass = rewritePass('lower', [lowerNode]);
@@ -38,15 +42,15 @@ export const OPTIMIZING_PASSES: readonly GraphPass[] = [
   LOWER,
   rewritePass('fold-padding', FOLD_PADDING),
   rewritePass('integer-layers', [applyRulesAfterLowering, ...FIND_INTEGER_LAYERS]),
-  rewritePass('fold-constants', TIDY),
-  rewritePass('transposed-convolutions', [...TIDY, transposedAsConvolution]),
+  tidyPass('fold-constants', [foldConstants]),
+  tidyPass('transposed-convolutions', [transposedAsConvolution]),
   { name: 'common-subexpressions', run: mergeCommonSubexpressions },
   rewritePass('rules', TIDY),
-  rewritePass('sink-transposes', [...TIDY, ...SINK_TRANSPOSES]),
-  rewritePass('fold-conversions', [...TIDY, ...FOLD_CONVERSIONS]),
-  rewritePass('absorb-transposes', [...TIDY, transposeAsReshape, transposeInMatMul]),
+  tidyPass('sink-transposes', SINK_TRANSPOSES),
+  tidyPass('fold-conversions', FOLD_CONVERSIONS),
+  tidyPass('absorb-transposes', [transposeAsReshape, transposeInMatMul]),
   rewritePass('separate-resizes', [separateResize]),
-  rewritePass('recognize-attention', [...TIDY, recognizeAttention]),
-  rewritePass('fold-affine', [...TIDY, foldAffine]),
+  tidyPass('recognize-attention', [recognizeAttention]),
+  tidyPass('fold-affine', [foldAffine]),
   { name: 'common-subexpressions', run: mergeCommonSubexpressions },
 ];

@@ -1,5 +1,5 @@
 // The one mechanism that changes graphs: offer each node to a list of rewrites until none applies.
-import { type Node, type OpPack, OpsmithError, toValue, type ValueLike } from '../core/index.ts';
+import { type Node, type OpPack, OpsmithError, toValue, type Value, type ValueLike } from '../core/index.ts';
 import { type GraphFunction, isDead } from './function.ts';
 
 /** What stands for the node's results, in order, or undefined to leave the node as it is. */
@@ -13,49 +13,71 @@ export function rewriteOf<N extends Node>(nodeClass: new (args: never) => N, rew
   return (node, graph, pack) => (node instanceof nodeClass ? rewrite(node, graph, pack) : undefined);
 }
 
+export function replacementValues(replacement: NonNullable<Replacement>): Value[] {
+  return Array.isArray(replacement) ? replacement.map(toValue) : [toValue(replacement as ValueLike)];
+}
+
 /** A node that is this many rewrites away from the graph's own comes from rules that undo one another. */
 const MOST_GENERATIONS = 1000;
 
-/** Visits producers before their users, and comes back to the neighbours of whatever changes. */
-export function applyRewrites(graph: GraphFunction, rewrites: readonly Rewrite[], pack: OpPack): void {
+/**
+ * Visits producers before their users, and comes back to the neighbours of whatever changes.
+ * The `tidying` rewrites go first, but see only those neighbours and the new nodes.
+ */
+export function applyRewrites(
+  graph: GraphFunction,
+  rewrites: readonly Rewrite[],
+  pack: OpPack,
+  tidying: readonly Rewrite[] = [],
+): void {
   graph.removeDeadNodes();
   const pending = graph.orderedNodes().reverse();
   const queued = new Set(pending);
+  const touched = new Set<Node>();
   const enqueue = (nodes: readonly Node[]): void => {
-    for (const node of nodes) if (!queued.has(node) && queued.add(node)) pending.push(node);
+    for (const node of nodes) {
+      touched.add(node);
+      if (!queued.has(node)) pending.push(node);
+      queued.add(node);
+    }
   };
   const generations = new Map<Node, number>();
   const added: Node[] = [];
   graph.onAdd = (node) => added.push(node);
 
-  const tryRewrite = (node: Node, rewrite: Rewrite): boolean => {
-    const replacement = rewrite(node, graph, pack);
-    if (replacement !== undefined) {
-      const values = [replacement].flat().map(toValue);
-      for (const [position, result] of node.resultValues.entries()) {
-        enqueue(graph.usersOf(result));
-        if (result.users.size > 0) graph.replaceUses(result, values[position]);
-      }
-      // A value that is down to one user may now allow a rewrite of that user.
-      for (const value of graph.remove(node)) if (value.users.size === 1) enqueue(graph.usersOf(value));
-    }
-    const created = added.splice(0).reverse();
-    for (const unused of created) if (isDead(unused)) graph.remove(unused);
-    const generation = (generations.get(node) ?? 0) + 1;
-    if (generation > MOST_GENERATIONS) throw new OpsmithError(`${node.place}: the rules that rewrite it never settle.`);
-    for (const fresh of created) {
-      generations.set(fresh, generation);
-      fresh.origin ??= node.origin;
-    }
-    enqueue(created);
-    return replacement !== undefined;
+  const replace = (node: Node, values: readonly Value[]): void => {
+    node.resultValues.forEach((result, position) => {
+      enqueue(graph.usersOf(result));
+      if (result.users.size > 0) graph.replaceUses(result, values[position]);
+    });
+    // A value that is down to one user may now allow a rewrite of that user.
+    for (const value of graph.remove(node)) if (value.users.size === 1) enqueue(graph.usersOf(value));
   };
 
+  const adoptAdded = (parent: Node): void => {
+    const created = added.splice(0).reverse();
+    for (const unused of created) if (isDead(unused)) graph.remove(unused);
+    const generation = (generations.get(parent) ?? 0) + 1;
+    if (generation > MOST_GENERATIONS)
+      throw new OpsmithError(`${parent.place}: the rules that rewrite it never settle.`);
+    for (const fresh of created) {
+      generations.set(fresh, generation);
+      fresh.origin ??= parent.origin;
+    }
+    enqueue(created);
+  };
+
+  const withTidying = [...tidying, ...rewrites];
   for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
     queued.delete(node);
     if (!graph.nodes.has(node)) continue;
     graph.defaultName = node.name;
-    for (const rewrite of rewrites) if (tryRewrite(node, rewrite)) break;
+    for (const rewrite of touched.has(node) ? withTidying : rewrites) {
+      const replacement = rewrite(node, graph, pack);
+      if (replacement !== undefined) replace(node, replacementValues(replacement));
+      if (added.length > 0) adoptAdded(node);
+      if (replacement !== undefined) break;
+    }
   }
   graph.onAdd = undefined;
   graph.defaultName = undefined;

@@ -1,5 +1,4 @@
 // Arithmetic and comparisons on dimensions. Each gives a plain number or boolean whenever it can tell the answer.
-
 import { toCondition } from '../symbolic/conditions.ts';
 import {
   applyAtom,
@@ -21,13 +20,15 @@ export type Condition = boolean | SymbolicDim;
 export function add(left: Dim, right: Dim): Dim {
   if (typeof left === 'number' && typeof right === 'number') return left + right;
   if (left === 0 || right === 0) return left === 0 ? right : left;
-  return fromTerms([...termsOf(left), ...termsOf(right)]);
+  return fromTerms(termsOf(left).concat(termsOf(right)));
 }
 
 export function mul(left: Dim, right: Dim): Dim {
   if (typeof left === 'number' && typeof right === 'number') return left * right + 0;
   if (left === 1 || right === 1) return left === 1 ? right : left;
-  return fromTerms(termsOf(left).flatMap((a) => termsOf(right).map((b) => multiplyTerms(a, b))));
+  const products: Term[] = [];
+  for (const a of termsOf(left)) for (const b of termsOf(right)) products.push(multiplyTerms(a, b));
+  return fromTerms(products);
 }
 
 export function neg(value: Dim): Dim {
@@ -122,6 +123,7 @@ export function max(left: Dim, right: Dim): Dim {
 
 export function eq(left: Dim, right: Dim): Condition {
   if (sameDim(left, right)) return true;
+  if (typeof left === 'number' && typeof right === 'number') return false;
   const difference = sub(left, right);
   const [low, high] = boundsOf(difference);
   if (low > 0 || high < 0) return false;
@@ -137,6 +139,7 @@ function isOrderedByExtreme(left: Dim, right: Dim): boolean {
 
 export function le(left: Dim, right: Dim): Condition {
   if (typeof left === 'number' && typeof right === 'number') return left <= right;
+  if (boundsOf(left)[1] <= boundsOf(right)[0]) return true;
   const difference = sub(right, left);
   const [low, high] = boundsOf(difference);
   if (low >= 0 || isOrderedByExtreme(left, right)) return true;

@@ -9,7 +9,9 @@ export type Int = number;
 export function range(count: Int): Int[] {
   if (count > LIMITS.listItems)
     throw new OpsmithError(`A list of ${count} items is over the limit of ${LIMITS.listItems}.`);
-  return Array.from({ length: Math.max(count, 0) }, (_, position) => position);
+  const positions: Int[] = [];
+  while (positions.length + 1 <= count) positions.push(positions.length);
+  return positions;
 }
 
 export function repeat<T>(value: T, count: Int): T[] {

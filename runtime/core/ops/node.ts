@@ -1,12 +1,12 @@
 // The base of every generated node class. A node is verified, and its result types inferred, when it is made.
 import { ge } from '../functions/dim.ts';
 import { limitPassed } from '../limits.ts';
-import type { TensorType } from '../tensor-type.ts';
+import { TensorType } from '../tensor-type.ts';
 import type { Instruction, InstructionContext } from './instruction.ts';
 import type { OperandInfo, OpInfo } from './op-info.ts';
 import { type NamedArgs, Operation } from './operation.ts';
 import { NodeResult, toValue, type Value, type ValueLike } from './value.ts';
-import type { Guard } from './verifier.ts';
+import type { Guard, Verifier } from './verifier.ts';
 
 export type ResultTypes = Readonly<Record<string, TensorType | readonly TensorType[]>>;
 
@@ -15,24 +15,32 @@ export interface NodeSink {
   add<N extends Node>(node: N): N;
 }
 
+function verifyResultSize(field: string, type: TensorType, verify: Verifier): void {
+  const isNegative = (): string => `${field} would be ${type}, with a negative size`;
+  for (const size of type.dims) verify.that(ge(size, 0), isNegative);
+  const fixedSizes = type.dims.map((size) => (typeof size === 'number' ? size : 1));
+  const problem = limitPassed(type.kind, fixedSizes);
+  if (problem !== undefined) verify.fail(`${field} would be ${type}, which ${problem}`);
+}
+
 export abstract class Node extends Operation<Value> {
   /** How errors at run time name this node: as the one that it was lowered from, if any. */
   origin: string | undefined;
+  readonly #inputFields: readonly OperandInfo[];
+  #inputs: readonly Value[] | undefined;
   #results: readonly Value[] = [];
   #guards: readonly Guard[] = [];
 
   protected constructor(info: OpInfo, args: NamedArgs) {
     super(info, args);
+    this.#inputFields = info.operands.filter((field) => field.direction !== 'out');
     for (const field of this.#inputFields) this.bindOperands(field, args, (given) => toValue(given as ValueLike));
   }
 
-  get #inputFields(): OperandInfo[] {
-    return this.info.operands.filter((field) => field.direction !== 'out');
-  }
-
   /** Every value that the node reads, in declaration order. */
-  get inputValues(): Value[] {
-    return this.#inputFields.flatMap((field) => this.operandsNamed(field.name));
+  get inputValues(): readonly Value[] {
+    this.#inputs ??= this.operandEntries('in', 'inOut').map(([, value]) => value);
+    return this.#inputs;
   }
 
   get resultValues(): readonly Value[] {
@@ -53,23 +61,22 @@ export abstract class Node extends Operation<Value> {
 
   /** A clone that reads `replace(input)` for each input. */
   withInputs(replace: (input: Value) => Value, changes: object = {}): this {
-    const inputs = this.#inputFields.map(({ name, variadic }) => {
+    const inputs: Record<string, Value | Value[]> = {};
+    for (const { name, variadic } of this.#inputFields) {
       const values = this.operandsNamed(name).map(replace);
-      return [name, variadic ? values : values[0]];
-    });
-    return this.clone({ ...Object.fromEntries(inputs), ...changes });
+      inputs[name] = variadic ? values : values[0];
+    }
+    return this.clone(Object.assign(inputs, changes));
   }
 
   /** Reads `replacement` in place of `value`. Call it through the function, which keeps the use lists. */
   replaceInput(value: Value, replacement: Value): void {
+    const replace = (input: Value): Value => (input === value ? replacement : input);
     for (const { name } of this.#inputFields) {
       const inputs = this.operandsNamed(name);
-      if (inputs.includes(value))
-        this.setOperands(
-          name,
-          inputs.map((input) => (input === value ? replacement : input)),
-        );
+      if (inputs.includes(value)) this.setOperands(name, inputs.map(replace));
     }
+    this.#inputs = undefined;
   }
 
   /** The instruction that computes this node, where the op has one. */
@@ -86,19 +93,17 @@ export abstract class Node extends Operation<Value> {
   protected createResults(): void {
     const guards = this.verify();
     const verify = this.verifier();
-    this.#results = Object.entries(this.inferResultTypes()).flatMap(([field, inferred]) => {
-      const results = [inferred].flat().map((type, position) => {
-        for (const size of type.dims) verify.that(ge(size, 0), () => `${field} would be ${type}, with a negative size`);
-        const problem = limitPassed(
-          type.kind,
-          type.dims.map((size) => (typeof size === 'number' ? size : 1)),
-        );
-        if (problem !== undefined) verify.fail(`${field} would be ${type}, which ${problem}`);
-        return new NodeResult(this, Array.isArray(inferred) ? `${field}${position}` : field, type);
-      });
+    const types = this.inferResultTypes();
+    for (const field of Object.keys(types)) {
+      const inferred = types[field];
+      const create = (type: TensorType, position: number | ''): Value => {
+        verifyResultSize(field, type, verify);
+        return new NodeResult(this, `${field}${position}`, type);
+      };
+      const results = inferred instanceof TensorType ? [create(inferred, '')] : inferred.map(create);
       this.setOperands(field, results);
-      return results;
-    });
-    this.#guards = [...guards, ...verify.guards];
+      this.#results = this.#results.concat(results);
+    }
+    this.#guards = guards.concat(verify.guards);
   }
 }

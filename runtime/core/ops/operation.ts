@@ -22,10 +22,13 @@ export abstract class Operation<T extends Operand> {
   protected constructor(info: OpInfo, args: NamedArgs) {
     this.info = info;
     this.name = args.name ?? '';
-    const fields = [...info.operands, ...info.members].map((field) => field.name);
-    const unknown = Object.keys(args).find((key) => key !== 'name' && !fields.includes(key));
     const verify: Verifier = this.verifier();
-    if (unknown !== undefined) verify.fail(`unknown argument "${unknown}". It takes ${fields.join(', ')}`);
+    for (const key of Object.keys(args)) {
+      const isKey = (field: { name: string }): boolean => field.name === key;
+      if (key === 'name' || info.operands.some(isKey) || info.members.some(isKey)) continue;
+      const fields = [...info.operands, ...info.members].map((field) => field.name);
+      verify.fail(`unknown argument "${key}". It takes ${fields.join(', ')}`);
+    }
     for (const member of info.members) verifyMember(member, Reflect.get(args, member.name), verify);
   }
 
@@ -45,19 +48,24 @@ export abstract class Operation<T extends Operand> {
 
   /** Each operand with its field, in declaration order, limited to `directions` if any are given. */
   operandEntries(...directions: Direction[]): (readonly [OperandInfo, T])[] {
-    return this.info.operands
-      .filter((field) => directions.length === 0 || directions.includes(field.direction))
-      .flatMap((field) => this.operandsNamed(field.name).map((operand) => [field, operand] as const));
+    const entries: (readonly [OperandInfo, T])[] = [];
+    for (const field of this.info.operands) {
+      if (directions.length > 0 && !directions.includes(field.direction)) continue;
+      for (const operand of this.operandsNamed(field.name)) entries.push([field, operand]);
+    }
+    return entries;
   }
 
   memberValues(): Record<string, MemberValue> {
-    return Object.fromEntries(this.info.members.map(({ name }) => [name, Reflect.get(this as object, name)]));
+    const values: Record<string, MemberValue> = {};
+    for (const { name } of this.info.members) values[name] = Reflect.get(this as object, name);
+    return values;
   }
 
   /** Throws if the op breaks its rules. Returns what is left to check once the symbols are known. */
   verify(): Guard[] {
     const verify = this.verifier();
-    verifyKinds(this.operandEntries('in', 'inOut'), verify);
+    verifyKinds(this, verify);
     this.checkConstraints(verify);
     return verify.guards;
   }
@@ -102,11 +110,9 @@ export abstract class Operation<T extends Operand> {
 
   /** A new op of the same class from `fields` and the members, with `changes` applied. */
   protected rebuild(fields: readonly OperandInfo[], changes: object): this {
-    const operands = fields.map(({ name, variadic }) => [
-      name,
-      variadic ? this.operandsNamed(name) : this.operandNamed(name),
-    ]);
-    const args = { name: this.name, ...Object.fromEntries(operands), ...this.memberValues(), ...changes };
-    return new (this.constructor as new (args: object) => this)(args);
+    const args: Record<string, unknown> = this.memberValues();
+    args.name = this.name;
+    for (const { name, variadic } of fields) args[name] = variadic ? this.operandsNamed(name) : this.operandNamed(name);
+    return new (this.constructor as new (args: object) => this)(Object.assign(args, changes));
   }
 }

@@ -1,6 +1,8 @@
 // Compares, hashes and dispatches on ops by what they are, whatever their names.
 import { OpsmithError } from '../errors.ts';
 import type { Operand } from '../tensor-type.ts';
+import { Node } from './node.ts';
+import type { Direction, OperandInfo } from './op-info.ts';
 import type { Operation } from './operation.ts';
 import { show } from './verifier.ts';
 
@@ -17,11 +19,9 @@ export function sameMember(left: unknown, right: unknown): boolean {
 }
 
 /** A node's results belong to the node, so only its inputs count. Every operand of an instruction does. */
-function comparedOperands<T extends Operand>(op: Operation<T>): (readonly [string, T])[] {
-  return op
-    .operandEntries()
-    .filter(([, operand]) => !('producer' in operand) || operand.producer !== op)
-    .map(([field, operand]) => [field.name, operand]);
+function comparedOperands<T extends Operand>(op: Operation<T>): (readonly [OperandInfo, T])[] {
+  const directions: Direction[] = op instanceof Node ? ['in', 'inOut'] : [];
+  return op.operandEntries(...directions);
 }
 
 /** Whether the two are of one kind, with equal members and the same operands. */
@@ -39,13 +39,23 @@ export function structurallyEqual<T extends Operand>(
   );
 }
 
+/** Text that is the same for two ops just if they are structurally equal, and their operands have the same keys. */
+export function structuralKey<T extends Operand>(
+  op: Operation<T>,
+  operandKey: (operand: T) => string | number,
+): string {
+  let key = op.kind;
+  for (const [field, operand] of comparedOperands(op)) key += ` ${field.name}=${operandKey(operand)}`;
+  for (const { name } of op.info.members) key += ` ${memberKey(Reflect.get(op, name))}`;
+  return key;
+}
+
 /** A 32-bit FNV-1a hash. Structurally equal ops have the same one, if their operands have the same keys. */
 export function structuralHash<T extends Operand>(
   op: Operation<T>,
   operandKey: (operand: T) => string | number = (operand) => operand.name,
 ): number {
-  const operands = comparedOperands(op).map(([field, operand]) => `${field}=${operandKey(operand)}`);
-  const text = `${op.kind} ${operands} ${memberKey(Object.values(op.memberValues()))}`;
+  const text = structuralKey(op, operandKey);
   let hash = 0x811c9dc5;
   for (let position = 0; position < text.length; position++)
     hash = Math.imul(hash ^ text.charCodeAt(position), 0x01000193);

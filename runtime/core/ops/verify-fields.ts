@@ -2,23 +2,27 @@
 import { isElementType } from '../element-kind.ts';
 import { isDim } from '../symbolic/polynomial.ts';
 import { type Operand, TensorType } from '../tensor-type.ts';
-import type { MemberInfo, MemberType, OperandInfo } from './op-info.ts';
+import type { MemberInfo, MemberType } from './op-info.ts';
+import type { Operation } from './operation.ts';
 import { show, type Verifier } from './verifier.ts';
 
-const MEMBER_TESTS: Record<MemberType, readonly [description: string, test: (value: unknown) => boolean]> = {
-  bool: ['true or false', (value) => typeof value === 'boolean'],
-  int: ['a whole number', Number.isInteger],
-  uint: ['a whole number that is not negative', (value) => Number.isInteger(value) && (value as number) >= 0],
-  float: ['a number', (value) => typeof value === 'number'],
-  string: ['a string', (value) => typeof value === 'string'],
-  dim: ['a whole number or a symbolic dimension', isDim],
-  element: ['an element type', isElementType],
-  type: ['a TensorType', (value) => value instanceof TensorType],
+const MEMBER_TESTS: Record<MemberType, { description: string; test: (value: unknown) => boolean }> = {
+  bool: { description: 'true or false', test: (value) => typeof value === 'boolean' },
+  int: { description: 'a whole number', test: Number.isInteger },
+  uint: {
+    description: 'a whole number that is not negative',
+    test: (value) => Number.isInteger(value) && (value as number) >= 0,
+  },
+  float: { description: 'a number', test: (value) => typeof value === 'number' },
+  string: { description: 'a string', test: (value) => typeof value === 'string' },
+  dim: { description: 'a whole number or a symbolic dimension', test: isDim },
+  element: { description: 'an element type', test: isElementType },
+  type: { description: 'a TensorType', test: (value) => value instanceof TensorType },
 };
 
 /** What is wrong with one value of a member, as the end of "it must be ...". */
 export function memberRequirement(info: MemberInfo, item: unknown): string | undefined {
-  const [description, test] = MEMBER_TESTS[info.type];
+  const { description, test } = MEMBER_TESTS[info.type];
   if (info.values !== undefined && !info.values.includes(item as string)) return `one of ${info.values.join(', ')}`;
   if (!test(item)) return description;
   if (typeof item !== 'number') return undefined;
@@ -39,20 +43,20 @@ export function verifyMember(info: MemberInfo, value: unknown, verify: Verifier)
   }
 }
 
-export function verifyKinds(operands: Iterable<readonly [OperandInfo, Operand]>, verify: Verifier): void {
-  const firstOfVariable = new Map<string, readonly [OperandInfo, Operand]>();
-  for (const [info, operand] of operands) {
-    const { kind } = operand.type;
-    if (info.kinds !== undefined && !info.kinds.includes(kind)) {
-      verify.fail(`${info.name} is ${operand.type}, but its elements must be one of ${info.kinds.join(', ')}`);
-    }
-    if (info.variable === undefined) continue;
-    const first = firstOfVariable.get(info.variable);
-    if (first === undefined) firstOfVariable.set(info.variable, [info, operand]);
-    else if (first[1].type.kind !== kind) {
-      verify.fail(
-        `${info.name} is ${operand.type}, but must have the element kind of ${first[0].name}, ${first[1].type}`,
-      );
+export function verifyKinds(op: Operation<Operand>, verify: Verifier): void {
+  const firstOfVariable = new Map<string, { name: string; type: TensorType }>();
+  for (const { name, direction, kinds, variable } of op.info.operands) {
+    if (direction !== 'in' && direction !== 'inOut') continue;
+    for (const { type } of op.operandsNamed(name)) {
+      if (kinds !== undefined && !kinds.includes(type.kind)) {
+        verify.fail(`${name} is ${type}, but its elements must be one of ${kinds.join(', ')}`);
+      }
+      if (variable === undefined) continue;
+      const first = firstOfVariable.get(variable);
+      if (first === undefined) firstOfVariable.set(variable, { name, type });
+      else if (first.type.kind !== type.kind) {
+        verify.fail(`${name} is ${type}, but must have the element kind of ${first.name}, ${first.type}`);
+      }
     }
   }
 }

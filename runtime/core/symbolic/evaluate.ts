@@ -39,5 +39,6 @@ const NOMINAL_SIZE = 64;
 
 /** A guess at `dim`, good enough to rank buffers or loops by size. */
 export function estimateDim(dim: Dim): number {
+  if (typeof dim === 'number') return dim;
   return evaluateDim(dim, new Map(symbolsIn(dim).map((name) => [name, NOMINAL_SIZE])));
 }

@@ -30,10 +30,16 @@ export class SymbolicDim {
   readonly terms: readonly Term[];
   /** Equal for equal polynomials. */
   readonly text: string;
+  #bounds: Bounds | undefined;
 
   constructor(terms: readonly Term[]) {
     this.terms = terms;
     this.text = terms.map(formatTerm).join('+').replaceAll('+-', '-');
+  }
+
+  get bounds(): Bounds {
+    this.#bounds ??= boundsOfSum(this.terms);
+    return this.#bounds;
   }
 
   toString(): string {
@@ -55,8 +61,8 @@ function compareAtoms(left: Atom, right: Atom): number {
 /** Graded lexicographic order, which multiplication preserves; exact division relies on that. */
 function compareTerms(left: Term, right: Term): number {
   if (left.factors.length !== right.factors.length) return right.factors.length - left.factors.length;
-  for (const [position, factor] of left.factors.entries()) {
-    const order = compareAtoms(factor, right.factors[position]);
+  for (let position = 0; position < left.factors.length; position++) {
+    const order = compareAtoms(left.factors[position], right.factors[position]);
     if (order !== 0) return order;
   }
   return 0;
@@ -90,7 +96,7 @@ export function applyAtom(op: AtomOp, args: readonly Dim[], bounds: Bounds): Sym
 export function multiplyTerms(left: Term, right: Term): Term {
   return {
     coefficient: left.coefficient * right.coefficient,
-    factors: [...left.factors, ...right.factors].sort(compareAtoms),
+    factors: left.factors.concat(right.factors).sort(compareAtoms),
   };
 }
 
@@ -107,18 +113,26 @@ export function divideTerms(dividend: Term, divisor: Term): Term | undefined {
 }
 
 function multiplyBounds(left: Bounds, right: Bounds): Bounds {
-  const corners = left.flatMap((a) => right.map((b) => (a === 0 || b === 0 ? 0 : a * b)));
+  // Zero times an infinite bound is zero.
+  const corner = (a: number, b: number): number => left[a] * right[b] || 0;
+  const corners = [corner(0, 0), corner(0, 1), corner(1, 0), corner(1, 1)];
   return [Math.min(...corners), Math.max(...corners)];
 }
 
-export function boundsOf(dim: Dim): Bounds {
-  let [low, high] = [0, 0];
-  for (const { coefficient, factors } of termsOf(dim)) {
-    const bounds = factors.map((factor) => factor.bounds).reduce(multiplyBounds, [coefficient, coefficient]);
+function boundsOfSum(terms: readonly Term[]): Bounds {
+  let low = 0;
+  let high = 0;
+  for (const { coefficient, factors } of terms) {
+    let bounds: Bounds = [coefficient, coefficient];
+    for (const factor of factors) bounds = multiplyBounds(bounds, factor.bounds);
     low += bounds[0];
     high += bounds[1];
   }
   return [low, high];
+}
+
+export function boundsOf(dim: Dim): Bounds {
+  return typeof dim === 'number' ? [dim, dim] : dim.bounds;
 }
 
 /** A named size that is known only at run time. It is never negative. */

@@ -1,8 +1,9 @@
 // Reverse-mode differentiation of a graph.
 import { NotDifferentiable } from '../../core/formula/gradient/derivative.ts';
-import { isFloat, isQuantized, type Node, type OpPack, OpsmithError, toValue, type Value } from '../../core/index.ts';
+import { isFloat, isQuantized, type Node, type OpPack, OpsmithError, type Value } from '../../core/index.ts';
 import type { GraphFunction } from '../function.ts';
 import { lowerNode } from '../passes/lower.ts';
+import { replacementValues } from '../rewrite.ts';
 import { addGradients, formulaGradients, type Gradients } from './formula-gradients.ts';
 import { addGradientNode, gradientClassOf } from './gradient-nodes.ts';
 
@@ -68,7 +69,7 @@ class Backpropagation {
     const lowered = lowerNode(node, this.#graph, this.#pack);
     this.#graph.onAdd = undefined;
     if (lowered === undefined) return undefined;
-    const results = [lowered].flat().map(toValue);
+    const results = replacementValues(lowered);
     const gradients = this.run(
       parts,
       results.map((result, position) => [result, resultGradients[position]]),

@@ -1,5 +1,5 @@
 // Merges nodes that do the same thing to the same values, and small constants with the same contents.
-import { Constant, type Node, structuralHash, structurallyEqual, type Value } from '../../core/index.ts';
+import { Constant, type Node, structuralKey, type Value } from '../../core/index.ts';
 import type { GraphFunction } from '../function.ts';
 
 /** Larger constants are weights, which are rarely equal and slow to compare. */
@@ -13,15 +13,13 @@ export function mergeCommonSubexpressions(graph: GraphFunction): void {
     keys.set(value, key);
     return key;
   };
-  const sameValue = (left: Value, right: Value): boolean => keyOf(left) === keyOf(right);
-  const byHash = new Map<number, Node[]>();
+  const firstByKey = new Map<string, Node>();
   for (const node of graph.orderedNodes()) {
     if (node.hasTrait('sideEffects')) continue;
-    const hash = structuralHash(node, keyOf);
-    const candidates = byHash.get(hash) ?? [];
-    const earlier = candidates.find((candidate) => structurallyEqual(candidate, node, sameValue));
+    const key = structuralKey(node, keyOf);
+    const earlier = firstByKey.get(key);
     if (earlier === undefined) {
-      byHash.set(hash, [...candidates, node]);
+      firstByKey.set(key, node);
       continue;
     }
     for (const [position, result] of node.resultValues.entries())

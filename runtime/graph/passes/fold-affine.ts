@@ -51,15 +51,8 @@ function scaledArguments(layer: Layer, factors: Float32Array): object | undefine
 function shiftedArguments({ bias }: Layer, shifts: Float32Array): object | undefined {
   const before = floatsOf(bias);
   if (bias && !before) return undefined;
-  return {
-    bias: new Constant(
-      new Tensor(
-        'float32',
-        shifts.map((shift, channel) => shift + (before?.[channel] ?? 0)),
-      ),
-      'bias',
-    ),
-  };
+  const sums = shifts.map((shift, channel) => shift + (before?.[channel] ?? 0));
+  return { bias: new Constant(new Tensor('float32', sums), 'bias') };
 }
 
 export const foldAffine: Rewrite = (node, graph) => {

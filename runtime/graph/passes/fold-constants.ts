@@ -1,5 +1,5 @@
 // Computes at compile time what depends on constants alone.
-import { ReshapeNode } from '../../../generated/index.ts';
+import { ReshapeNode, TransposeNode } from '../../../generated/index.ts';
 import { executeInstruction, hasKernel } from '../../backends/interpreter/execute.ts';
 import {
   Constant,
@@ -14,6 +14,7 @@ import {
   WeightVar,
 } from '../../core/index.ts';
 import type { Rewrite } from '../rewrite.ts';
+import { keepsOrder } from './reshapes.ts';
 
 /** Results of up to this many elements are folded even where they are larger than the inputs. */
 const SMALL_TENSOR = 4096;
@@ -28,7 +29,8 @@ function isStatic(node: Node): boolean {
 /** The results of `node`, given the tensors of its inputs, or undefined if it cannot run by itself at compile time. */
 export function evaluateNode(node: Node, tensorOf: (input: Value) => Tensor, pack: OpPack): Tensor[] | undefined {
   if (node.hasTrait('sideEffects') || !isStatic(node)) return undefined;
-  if (node instanceof ReshapeNode) return [tensorOf(node.input).reshape(node.dims as number[])];
+  if (node instanceof ReshapeNode || (node instanceof TransposeNode && keepsOrder(node)))
+    return [tensorOf(node.input).reshape(node.result.dims as number[])];
   if (node.toInstruction === undefined) return undefined;
 
   const zeros = (type: TensorType): Tensor => Tensor.zeros(type.element, type.dims as number[]);

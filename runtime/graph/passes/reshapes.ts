@@ -5,12 +5,14 @@ import { type Rewrite, rewriteOf } from '../rewrite.ts';
 import { producerOf, reshape } from '../values.ts';
 
 /** A transpose that moves only axes of size 1 leaves the elements in order. */
-export const transposeAsReshape: Rewrite = rewriteOf(TransposeNode, ({ input, shuffle, result }, graph) => {
+export function keepsOrder({ input, shuffle }: TransposeNode): boolean {
   const moved = shuffle.filter((axis) => input.dims[axis] !== 1);
-  return moved.every((axis, position) => position === 0 || moved[position - 1] < axis)
-    ? reshape(graph, input, result.dims)
-    : undefined;
-});
+  return moved.every((axis, position) => position === 0 || moved[position - 1] < axis);
+}
+
+export const transposeAsReshape: Rewrite = rewriteOf(TransposeNode, (node, graph) =>
+  keepsOrder(node) ? reshape(graph, node.input, node.result.dims) : undefined,
+);
 
 /** What `value` is the matrix transpose of. */
 function beforeMatrixTranspose(value: Value): Value | undefined {
