@@ -4,39 +4,52 @@
 export type Opcode = number;
 
 export class WasmBytes {
-  readonly bytes: number[] = [];
+  #buffer = new Uint8Array(64);
+  #length = 0;
 
-  raw(...bytes: number[]): this {
-    for (const byte of bytes) this.bytes.push(byte);
+  get bytes(): Uint8Array<ArrayBuffer> {
+    return this.#buffer.subarray(0, this.#length);
+  }
+
+  byte(byte: number): this {
+    if (this.#length === this.#buffer.length) this.#reserve(1);
+    this.#buffer[this.#length++] = byte;
+    return this;
+  }
+
+  raw(bytes: ArrayLike<number>): this {
+    this.#reserve(bytes.length);
+    this.#buffer.set(bytes, this.#length);
+    this.#length += bytes.length;
     return this;
   }
 
   unsigned(value: number): this {
     let rest = value;
-    for (; rest >= 0x80; rest >>>= 7) this.bytes.push((rest & 0x7f) | 0x80);
-    this.bytes.push(rest);
-    return this;
+    for (; rest >= 0x80; rest >>>= 7) this.byte((rest & 0x7f) | 0x80);
+    return this.byte(rest);
   }
 
   signed(value: number | bigint): this {
-    let rest = BigInt(value);
-    for (; rest < -64n || rest >= 64n; rest >>= 7n) this.bytes.push(Number(rest & 0x7fn) | 0x80);
-    this.bytes.push(Number(rest & 0x7fn));
-    return this;
+    let rest = value;
+    while (rest < -64 || rest >= 64) {
+      this.byte(lowSevenBits(rest) | 0x80);
+      rest = typeof rest === 'number' ? rest >> 7 : rest >> 7n;
+    }
+    return this.byte(lowSevenBits(rest));
   }
 
   opcode(opcode: Opcode): this {
-    return opcode > 0xff ? this.raw(opcode >> 16).unsigned(opcode & 0xffff) : this.raw(opcode);
+    return opcode > 0xff ? this.byte(opcode >> 16).unsigned(opcode & 0xffff) : this.byte(opcode);
   }
 
   /** The elements of a typed array as they lie in memory. */
   elements(array: ArrayBufferView): this {
-    return this.raw(...new Uint8Array(array.buffer));
+    return this.raw(new Uint8Array(array.buffer));
   }
 
   name(text: string): this {
-    const bytes = new TextEncoder().encode(text);
-    return this.unsigned(bytes.length).raw(...bytes);
+    return this.sized(new TextEncoder().encode(text));
   }
 
   /** A count followed by the items. */
@@ -46,13 +59,19 @@ export class WasmBytes {
     return this;
   }
 
-  append(other: WasmBytes): this {
-    for (const byte of other.bytes) this.bytes.push(byte);
-    return this;
+  /** A length in bytes followed by the content. */
+  sized(content: Uint8Array): this {
+    return this.unsigned(content.length).raw(content);
   }
 
-  /** A length in bytes followed by the content. */
-  sized(content: WasmBytes): this {
-    return this.unsigned(content.bytes.length).append(content);
+  #reserve(count: number): void {
+    if (this.#length + count <= this.#buffer.length) return;
+    const larger = new Uint8Array(4 * this.#length + count);
+    larger.set(this.#buffer);
+    this.#buffer = larger;
   }
+}
+
+function lowSevenBits(value: number | bigint): number {
+  return typeof value === 'number' ? value & 0x7f : Number(value & 0x7fn);
 }

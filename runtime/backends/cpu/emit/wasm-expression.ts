@@ -1,6 +1,14 @@
 // Writes expressions and stores of the loop IR as WebAssembly instructions, and keeps a function's locals.
 
-import { isVector, type MemoryKind, memoryKinds, type Target, times, type ValueType } from '../loop/index.ts';
+import {
+  isVector,
+  laneNumbers,
+  type MemoryKind,
+  memoryKinds,
+  type Target,
+  times,
+  type ValueType,
+} from '../loop/index.ts';
 import type { Expression, Operator } from '../loop/ir.ts';
 import { type Opcode, WasmBytes } from './wasm-bytes.ts';
 import { lowestWasmAddress } from './wasm-memory.ts';
@@ -22,7 +30,8 @@ export class ExpressionWriter {
   readonly #target: Target;
   readonly #slots = new Map<unknown, number>();
   readonly #taken: number[] = [];
-  readonly #released: number[] = [];
+  /** By type code. */
+  readonly #released = new Map(Object.values(typeCodes).map((code) => [code, [] as number[]]));
   /** Temporaries have negative numbers, which no local of the IR has. */
   #lastTemporary = 0;
 
@@ -36,28 +45,30 @@ export class ExpressionWriter {
   scoped(write: () => void): void {
     const before = this.#taken.length;
     write();
-    this.#released.push(...this.#taken.splice(before));
+    while (this.#taken.length > before) {
+      const slot = this.#taken.pop() as number;
+      this.#released.get(this.localTypes[slot])?.push(slot);
+    }
   }
 
   /** Pops the stack into a local of the IR, declaring it if it is new. */
   set(local: Expression): void {
     if (!this.#slots.has(local.immediate)) this.#slots.set(local.immediate, this.#takeSlot(local.type));
-    this.code.opcode(opcodes.localSet).unsigned(this.#slots.get(local.immediate) as number);
+    this.code.byte(opcodes.localSet).unsigned(this.#slots.get(local.immediate) as number);
   }
 
   pushAll(expressions: readonly Expression[]): void {
-    for (const expression of expressions) this.push(expression);
+    for (let position = 0; position < expressions.length; position++) this.push(expressions[position]);
   }
 
   push(expression: Expression): void {
     const { operator, type, operands, immediate } = expression;
-    const [first, second, third] = operands;
-    if (operator === 'local') this.code.opcode(opcodes.localGet).unsigned(this.#slots.get(immediate) as number);
+    if (operator === 'local') this.code.byte(opcodes.localGet).unsigned(this.#slots.get(immediate) as number);
     else if (operator === 'constant') this.#constant(type, immediate as number | bigint);
     else if (operator === 'laneNumbers') this.code.opcode(opcodes.vectorConst).elements(Int32Array.of(0, 1, 2, 3));
     else if (operator === 'load') this.#load(expression);
-    else if (operator === 'splat') this.#splat(first);
-    else if (operator === 'select') this.#select(first, second, third);
+    else if (operator === 'splat') this.#splat(operands[0]);
+    else if (operator === 'select') this.#select(operands[0], operands[1], operands[2]);
     else if ((operator === 'atLeast' || operator === 'atMost') && !isVector(type)) this.#scalarBound(expression);
     else if (operator === 'fma' || operator === 'dot' || operator === 'dotOfPairs') this.#multiplyAdd(expression);
     else if (operator === 'packSigned' || operator === 'packUnsigned') this.#pack(operands, opcodes[operator]);
@@ -83,7 +94,7 @@ export class ExpressionWriter {
         if (bytes === 4) return;
         this.#constant('i32', 0);
         this.#operator('i32', 'splat');
-        this.code.opcode(opcodes.shuffle).raw(...times(16, (at) => (Math.floor(at / bytes) * 4 + (at % bytes)) % 16));
+        this.code.opcode(opcodes.shuffle).raw(times(16, (at) => (Math.floor(at / bytes) * 4 + (at % bytes)) % 16));
       });
       if (!count || count.operator === 'constant')
         this.#storeLanes(start, packed, bytes, Number(count?.immediate ?? 4));
@@ -95,11 +106,11 @@ export class ExpressionWriter {
     const evenLanes = lanes & ~1;
     if (evenLanes > 0) {
       this.#access(vectorStoreOpcodes[evenLanes * bytes], address, 0, packed);
-      if (evenLanes * bytes < 16) this.code.raw(0);
+      if (evenLanes * bytes < 16) this.code.byte(0);
     }
     if (lanes > evenLanes) {
       this.#access(vectorStoreOpcodes[bytes], address, evenLanes * bytes, packed);
-      this.code.raw(evenLanes);
+      this.code.byte(evenLanes);
     }
   }
 
@@ -107,19 +118,18 @@ export class ExpressionWriter {
     this.push(count);
     this.#constant('i32', most);
     this.#operator('i32', 'eq');
-    this.code.raw(opcodes.if, noResult);
+    this.code.raw([opcodes.if, noResult]);
     this.#storeLanes(address, packed, bytes, most);
     if (most > 1) {
-      this.code.raw(opcodes.else);
+      this.code.byte(opcodes.else);
       this.#storeSomeLanes(address, packed, bytes, count, most - 1);
     }
-    this.code.raw(opcodes.end);
+    this.code.byte(opcodes.end);
   }
 
   #takeSlot(type: ValueType): number {
     const code = typeCodes[machineType(type)];
-    const position = this.#released.findLastIndex((slot) => this.localTypes[slot] === code);
-    const slot = position >= 0 ? this.#released.splice(position, 1)[0] : this.localTypes.push(code) - 1;
+    const slot = this.#released.get(code)?.pop() ?? this.localTypes.push(code) - 1;
     this.#taken.push(slot);
     return slot;
   }
@@ -141,10 +151,10 @@ export class ExpressionWriter {
   }
 
   #constant(type: ValueType, value: number | bigint): void {
-    if (type === 'f32') this.code.raw(opcodes.f32Const).elements(Float32Array.of(Number(value)));
-    else if (type === 'f64') this.code.raw(opcodes.f64Const).elements(Float64Array.of(Number(value)));
-    else if (type === 'i64') this.code.raw(opcodes.i64Const).signed(value);
-    else this.code.raw(opcodes.i32Const).signed(Number(value) | 0);
+    if (type === 'f32') this.code.byte(opcodes.f32Const).elements(Float32Array.of(Number(value)));
+    else if (type === 'f64') this.code.byte(opcodes.f64Const).elements(Float64Array.of(Number(value)));
+    else if (type === 'i64') this.code.byte(opcodes.i64Const).signed(value);
+    else this.code.byte(opcodes.i32Const).signed(Number(value) | 0);
   }
 
   /** Applies an operator to the operands on the stack. */
@@ -152,7 +162,7 @@ export class ExpressionWriter {
     const from = operands[0].type;
     if (operator === 'shuffle') {
       const places = immediate as readonly number[];
-      this.code.opcode(opcodes.shuffle).raw(...times(16, (at) => places[at >> 2] * 4 + (at & 3)));
+      this.code.opcode(opcodes.shuffle).raw(times(16, (at) => places[at >> 2] * 4 + (at & 3)));
     } else if (operator === 'not' && !isVector(type)) {
       this.#constant(type, type === 'bool' ? 1 : -1);
       this.#operator(type, 'xor');
@@ -161,7 +171,7 @@ export class ExpressionWriter {
       if (machineType(from) !== machineType(type)) this.code.opcode(conversion[operator === 'convert' ? 0 : 1]);
     } else if (operator !== 'bitcast' || !isVector(type)) {
       this.#operator(from, operator);
-      if (operator === 'lane' || operator === 'withLane') this.code.raw(immediate as number);
+      if (operator === 'lane' || operator === 'withLane') this.code.byte(immediate as number);
     }
   }
 
@@ -211,28 +221,28 @@ export class ExpressionWriter {
   }
 
   /** A partial load reads the whole vector, which hosts leave room for, and clears the other lanes. */
-  #load({ type, operands: [address, count], immediate }: Expression): void {
+  #load({ type, operands, immediate }: Expression): void {
     const { load, loadVector, widen } = memoryOpcodes[immediate as MemoryKind];
-    this.#access(isVector(type) ? loadVector : load, address, 0);
+    this.#access(isVector(type) ? loadVector : load, operands[0], 0);
     if (!isVector(type)) return;
     for (const opcode of widen) this.code.opcode(opcode);
-    if (!count) return;
-    this.code.opcode(opcodes.vectorConst).elements(Int32Array.of(0, 1, 2, 3));
-    this.#splat(count);
+    if (operands.length === 1) return;
+    this.push(laneNumbers);
+    this.#splat(operands[1]);
     this.#operator('vi32', 'lt');
     this.#operator('vi32', 'and');
   }
 
   #access(opcode: Opcode, address: Expression, extraOffset: number, stored?: Expression): void {
-    const [base, added] = address.operands;
-    const offset = address.operator === 'add' && added.operator === 'constant' ? Number(added.immediate) : -1;
+    const added = address.operator === 'add' ? address.operands[1] : undefined;
+    const offset = added?.operator === 'constant' ? Number(added.immediate) : -1;
     const folds = offset >= 0 && offset <= lowestWasmAddress;
-    this.push(folds ? base : address);
+    this.push(folds ? address.operands[0] : address);
     if (stored) this.push(stored);
     const noAlignment = 0;
     this.code
       .opcode(opcode)
-      .raw(noAlignment)
+      .byte(noAlignment)
       .unsigned(extraOffset + (folds ? offset : 0));
   }
 }

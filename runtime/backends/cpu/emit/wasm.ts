@@ -28,13 +28,13 @@ export function emitWasm(
   const set = new FunctionSet();
   const exportedNumbers = exported.map((entry) => set.add(entry));
   const signatures = new Signatures();
-  const module = new WasmBytes().raw(...header);
+  const module = new WasmBytes().raw(header);
   const section = <Item>(
     items: readonly Item[],
     write: (out: WasmBytes, item: Item, at: number) => void,
-  ): WasmBytes => {
+  ): Uint8Array => {
     const content = new WasmBytes();
-    return content.list(items, (item, position) => write(content, item, position));
+    return content.list(items, (item, position) => write(content, item, position)).bytes;
   };
 
   const functions = section(set.functions, (out, entry) =>
@@ -43,41 +43,41 @@ export function emitWasm(
   const code = section(set.functions, (out, entry) =>
     out.sized(new BodyWriter(target, entry, set, signatures).write()),
   );
-  const types = section(signatures.encoded, (out, signature) => out.append(signature));
+  const types = section(signatures.encoded, (out, signature) => out.raw(signature));
   const exports = section(exportedNumbers, (out, number, position) =>
-    out.name(`${position}`).raw(externalKinds.function).unsigned(number),
+    out.name(`${position}`).byte(externalKinds.function).unsigned(number),
   );
   const names = section(set.functions, (out, entry, number) => out.unsigned(number).name(entry.name));
 
-  module.raw(sections.type).sized(types);
-  module.raw(sections.import).sized(imports(sharedMemory));
-  module.raw(sections.function).sized(functions);
-  module.raw(sections.export).sized(exports);
-  module.raw(sections.code).sized(code);
-  module.raw(sections.custom).sized(new WasmBytes().name('name').raw(functionNamesSubsection).sized(names));
-  return Uint8Array.from(module.bytes);
+  module.byte(sections.type).sized(types);
+  module.byte(sections.import).sized(imports(sharedMemory).bytes);
+  module.byte(sections.function).sized(functions);
+  module.byte(sections.export).sized(exports);
+  module.byte(sections.code).sized(code);
+  module.byte(sections.custom).sized(new WasmBytes().name('name').byte(functionNamesSubsection).sized(names).bytes);
+  return module.bytes.slice();
 }
 
 function imports(sharedMemory: boolean): WasmBytes {
   const out = new WasmBytes().unsigned(2);
-  out.name('env').name('table').raw(externalKinds.table, functionReference, limitFlags.minimumOnly, 0);
-  out.name('env').name('memory').raw(externalKinds.memory);
+  out.name('env').name('table').raw([externalKinds.table, functionReference, limitFlags.minimumOnly, 0]);
+  out.name('env').name('memory').byte(externalKinds.memory);
   return sharedMemory
-    ? out.raw(limitFlags.sharedWithMaximum, 0).unsigned(maximumPages)
-    : out.raw(limitFlags.minimumOnly, 0);
+    ? out.raw([limitFlags.sharedWithMaximum, 0]).unsigned(maximumPages)
+    : out.raw([limitFlags.minimumOnly, 0]);
 }
 
 class Signatures {
-  readonly encoded: WasmBytes[] = [];
+  readonly encoded: Uint8Array[] = [];
   readonly #numbers = new Map<string, number>();
 
   add(parameters: readonly ValueType[], result: ValueType | undefined): number {
-    const out = new WasmBytes().raw(functionType);
+    const out = new WasmBytes().byte(functionType);
     for (const types of [parameters, result ? [result] : []]) {
-      out.list(types, (type) => out.raw(typeCodes[machineType(type)]));
+      out.list(types, (type) => out.byte(typeCodes[machineType(type)]));
     }
     const key = out.bytes.join();
-    if (!this.#numbers.has(key)) this.#numbers.set(key, this.encoded.push(out) - 1);
+    if (!this.#numbers.has(key)) this.#numbers.set(key, this.encoded.push(out.bytes) - 1);
     return this.#numbers.get(key) as number;
   }
 }
@@ -97,20 +97,21 @@ class BodyWriter {
     this.#code = this.#values.code;
   }
 
-  write(): WasmBytes {
+  write(): Uint8Array {
     this.#block(this.#entry.body);
-    if (this.#entry.result) this.#code.raw(opcodes.unreachable);
+    if (this.#entry.result) this.#code.byte(opcodes.unreachable);
     const out = new WasmBytes();
-    out.list(this.#values.localTypes.slice(this.#entry.parameters.length), (type) => out.raw(1, type));
-    return out.append(this.#code).raw(opcodes.end);
+    out.list(this.#values.localTypes.slice(this.#entry.parameters.length), (type) => out.byte(1).byte(type));
+    return out.raw(this.#code.bytes).byte(opcodes.end).bytes;
   }
 
   #block(block: Block): void {
     this.#values.scoped(() => {
-      for (const statement of block) {
+      for (let position = 0; position < block.length; position++) {
+        const statement = block[position];
         this.#statement(statement);
         if (statement.result) this.#values.set(statement.result);
-        else if (leavesValue(statement)) this.#code.raw(opcodes.drop);
+        else if (leavesValue(statement)) this.#code.byte(opcodes.drop);
       }
     });
   }
@@ -128,22 +129,22 @@ class BodyWriter {
         break;
       case 'if':
       case 'loop':
-        this.#code.raw(opcodes[statement.kind], noResult);
+        this.#code.byte(opcodes[statement.kind]).byte(noResult);
         this.#block(statement.body);
         if (statement.kind === 'if' && statement.otherwise.length > 0) {
-          this.#code.raw(opcodes.else);
+          this.#code.byte(opcodes.else);
           this.#block(statement.otherwise);
         }
-        this.#code.raw(opcodes.end);
+        this.#code.byte(opcodes.end);
         break;
       case 'breakUnless':
-        this.#code.raw(opcodes.branchIf, 0);
+        this.#code.byte(opcodes.branchIf).byte(0);
         break;
       case 'return':
-        this.#code.raw(opcodes.return);
+        this.#code.byte(opcodes.return);
         break;
       case 'call':
-        this.#code.raw(opcodes.call).unsigned(this.#set.add(statement.callee));
+        this.#code.byte(opcodes.call).unsigned(this.#set.add(statement.callee));
         break;
       case 'intrinsic':
         this.#intrinsic(statement.name, statement.operands);
@@ -157,14 +158,14 @@ class BodyWriter {
       const [address, ...rest] = operands;
       this.#values.pushAll([...rest, address]);
       const parameters = rest.map((operand) => operand.type);
-      this.#code.raw(opcodes.callIndirect).unsigned(this.#signatures.add(parameters, 'index')).raw(0);
+      this.#code.byte(opcodes.callIndirect).unsigned(this.#signatures.add(parameters, 'index')).byte(0);
       return;
     }
     this.#values.pushAll(operands);
     const wordAlignment = 2;
-    if (name === 'copy') this.#code.opcode(opcodes.memoryCopy).raw(0, 0);
-    else if (name === 'fill') this.#code.opcode(opcodes.memoryFill).raw(0);
-    else this.#code.opcode(atomicOpcodes[name]).raw(wordAlignment, 0);
+    if (name === 'copy') this.#code.opcode(opcodes.memoryCopy).raw([0, 0]);
+    else if (name === 'fill') this.#code.opcode(opcodes.memoryFill).byte(0);
+    else this.#code.opcode(atomicOpcodes[name]).raw([wordAlignment, 0]);
   }
 }
 

@@ -1,6 +1,6 @@
 // Builds one function of the loop IR: memory accesses, variables, loops and calls, in program order.
 
-import type { AtomicOperation, Block, Intrinsic, LoopFunction, Statement } from './ir.ts';
+import type { AtomicOperation, Block, Intrinsic, LoopFunction } from './ir.ts';
 import { Pointer } from './pointer.ts';
 import { Scopes } from './scopes.ts';
 import type { Target } from './target.ts';
@@ -35,7 +35,7 @@ export class FunctionBuilder {
   }
 
   finish(name: string): LoopFunction {
-    return { name, parameters: this.#parameters, result: this.#result, body: tidy(this.#scopes.outermost) };
+    return { name, parameters: this.#parameters, result: this.#result, ...tidy(this.#scopes.outermost) };
   }
 
   /** Runs `build` as if at the end of the function's outermost block so far, so that its values are visible everywhere. */
@@ -44,7 +44,7 @@ export class FunctionBuilder {
   }
 
   load(pointer: Pointer): Value {
-    return this.#define(new Value('load', memoryKinds[pointer.element].type, [pointer.address], pointer.element));
+    return this.#load(memoryKinds[pointer.element].type, pointer);
   }
 
   /** Loads a size or an address that was stored as an `i64`. */
@@ -54,18 +54,15 @@ export class FunctionBuilder {
 
   /** Loads consecutive elements, at any alignment. With `count`, lanes from there on are 0; any count is allowed. */
   loadVector(pointer: Pointer, count?: Operand): Value {
-    const type = vectorType(memoryKinds[pointer.element].type);
-    return this.#define(new Value('load', type, [pointer.address, ...this.#partial(count)], pointer.element));
+    return this.#load(vectorType(memoryKinds[pointer.element].type), pointer, count);
   }
 
   /** Stores a scalar, or a vector's lanes: all of them, or the first `count`. */
   store(pointer: Pointer, value: Operand, count?: Operand): void {
     const { type } = memoryKinds[pointer.element];
     const stored = lift(value, type);
-    const operands = isVector(stored.type)
-      ? [coerce(stored, vectorType(type)), ...this.#partial(count)]
-      : [coerce(stored, type)];
-    this.#append({ kind: 'store', element: pointer.element, operands: this.#place([pointer.address, ...operands]) });
+    const operands = this.#access(pointer, coerce(stored, isVector(stored.type) ? vectorType(type) : type), count);
+    this.#scopes.append({ kind: 'store', element: pointer.element, operands });
   }
 
   /** Copies elements between ranges that do not overlap. */
@@ -88,13 +85,16 @@ export class FunctionBuilder {
   /** A variable with the type of its first value; a plain number makes an index. */
   variable(initial: Operand): Variable {
     const first = lift(initial, 'index');
-    const variable = this.#define(first, true);
+    const scopes = this.#scopes;
+    const variable = this.#define(scopes.place(first), true);
     return {
-      get: () => this.#define(variable),
-      set: (value) => {
-        const [, stored] = this.#place([variable, coerce(value, first.type)]);
-        this.#append({ kind: 'assign', variable, operands: [stored] });
-      },
+      get: () => this.#define(scopes.place(variable)),
+      set: (value) =>
+        scopes.append({
+          kind: 'assign',
+          variable: scopes.place(variable),
+          operands: [scopes.place(coerce(value, first.type))],
+        }),
     };
   }
 
@@ -110,14 +110,15 @@ export class FunctionBuilder {
       (condition.known ? body : otherwise)?.();
       return;
     }
-    const operands = this.#place([coerce(condition, 'bool')]);
+    const operands = this.#scopes.placeAll([coerce(condition, 'bool')]);
     const block = (build?: () => void): Block => (build ? this.#scopes.nested('branch', build) : []);
-    this.#append({ kind: 'if', operands, body: block(body), otherwise: block(otherwise) });
+    this.#scopes.append({ kind: 'if', operands, body: block(body), otherwise: block(otherwise) });
   }
 
   /** Runs `body` for `start`, `start + step`, ... below `end`. The step is positive. */
   for(start: Operand, end: Operand, step: Operand, body: (position: Value) => void): void {
-    const [first, limit] = [index(start), index(end)];
+    const first = index(start);
+    const limit = index(end);
     this.if(first.lt(limit), () => {
       if (first.add(step).ge(limit).known) return body(first);
       const counter = this.variable(first);
@@ -148,21 +149,21 @@ export class FunctionBuilder {
   /** Runs `body`, and again for as long as it returns true. */
   doWhile(body: () => Value): void {
     const block = this.#scopes.nested('loop', () => {
-      this.#append({ kind: 'breakUnless', operands: this.#place([coerce(body(), 'bool')]) });
+      this.#scopes.append({ kind: 'breakUnless', operands: this.#scopes.placeAll([coerce(body(), 'bool')]) });
     });
-    this.#append({ kind: 'loop', operands: [], body: block });
+    this.#scopes.append({ kind: 'loop', operands: [], body: block });
   }
 
   /** A function with a result must end with a return; a plain number is an index. */
   return(value?: Operand): void {
     const operands = value === undefined ? [] : [lift(value, this.#result ?? 'index')];
     this.#result = operands[0]?.type;
-    this.#append({ kind: 'return', operands: this.#place(operands) });
+    this.#scopes.append({ kind: 'return', operands: this.#scopes.placeAll(operands) });
   }
 
   /** Calls a function for its effects. */
   call(callee: LoopFunction, operands: readonly Operand[]): void {
-    this.#append({ kind: 'call', callee, operands: this.#placeArguments(callee, operands) });
+    this.#scopes.append({ kind: 'call', callee, operands: this.#placeArguments(callee, operands) });
   }
 
   /** Calls a function for its result. */
@@ -170,7 +171,7 @@ export class FunctionBuilder {
     if (callee.result === undefined) throw new Error(`The function ${callee.name} has no result.`);
     const placed = this.#placeArguments(callee, operands);
     const result = this.#scopes.newLocal(callee.result);
-    this.#append({ kind: 'call', callee, operands: placed, result });
+    this.#scopes.append({ kind: 'call', callee, operands: placed, result });
     return result;
   }
 
@@ -193,42 +194,37 @@ export class FunctionBuilder {
     this.#intrinsic('pause', []);
   }
 
-  #partial(count: Operand | undefined): Value[] {
-    if (count === undefined) return [];
-    const lanes = index(count);
-    return lanes.ge(this.target.lanes).known ? [] : [lanes.atLeast(0).atMost(this.target.lanes)];
+  /** The placed operands of a load or a store. */
+  #access(pointer: Pointer, stored: Value | undefined, count: Operand | undefined): Value[] {
+    const operands = stored ? [pointer.address, stored] : [pointer.address];
+    const { lanes } = this.target;
+    if (count !== undefined && (!stored || isVector(stored.type)) && !index(count).ge(lanes).known)
+      operands.push(index(count).atLeast(0).atMost(lanes));
+    return this.#scopes.placeAll(operands);
+  }
+
+  #load(type: ValueType, pointer: Pointer, count?: Operand): Value {
+    return this.#define(new Value('load', type, this.#access(pointer, undefined, count), pointer.element));
   }
 
   #intrinsic(name: Intrinsic, operands: readonly Value[]): undefined;
   #intrinsic(name: Intrinsic, operands: readonly Value[], type: ValueType): Value;
   #intrinsic(name: Intrinsic, operands: readonly Value[], type?: ValueType): Value | undefined {
-    const placed = this.#place(operands);
+    const placed = this.#scopes.placeAll(operands);
     const result = type && this.#scopes.newLocal(type);
-    this.#append({ kind: 'intrinsic', name, operands: placed, result });
+    this.#scopes.append({ kind: 'intrinsic', name, operands: placed, result });
     return result;
   }
 
-  /** Evaluates a value here and now, which matters for loads and reads of variables. */
-  #define(value: Value, mutable = false): Value {
-    const operand =
-      value.operator === 'load'
-        ? new Value('load', value.type, this.#place(value.operands), value.immediate)
-        : this.#scopes.place(value);
-    const result = this.#scopes.newLocal(value.type);
-    this.#append({ kind: 'define', result, mutable, operands: [operand] });
+  /** Evaluates a placed value here and now, which matters for loads and reads of variables. */
+  #define(placed: Value, mutable = false): Value {
+    const result = this.#scopes.newLocal(placed.type);
+    this.#scopes.append({ kind: 'define', result, mutable, operands: [placed] });
     return result;
   }
 
   #placeArguments(callee: LoopFunction, operands: readonly Operand[]): Value[] {
-    return this.#place(callee.parameters.map((type, position) => coerce(operands[position], type)));
-  }
-
-  #place(values: readonly Value[]): Value[] {
-    return values.map((value) => this.#scopes.place(value));
-  }
-
-  #append(statement: Statement): void {
-    this.#scopes.append(statement);
+    return this.#scopes.placeAll(callee.parameters.map((type, position) => coerce(operands[position], type)));
   }
 }
 

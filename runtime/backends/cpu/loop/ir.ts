@@ -89,18 +89,9 @@ export interface LoopFunction {
   readonly parameters: readonly ValueType[];
   readonly result: ValueType | undefined;
   readonly body: Block;
-}
-
-/** The blocks directly inside a statement. */
-export function blocksOf(statement: Statement): Block[] {
-  if (statement.kind === 'if') return [statement.body, statement.otherwise];
-  return statement.kind === 'loop' ? [statement.body] : [];
-}
-
-/** Calls `visit` on every statement of a block, nested ones included. */
-export function forEachStatement(block: Block, visit: (statement: Statement) => void): void {
-  for (const statement of block) {
-    visit(statement);
-    for (const inner of blocksOf(statement)) forEachStatement(inner, visit);
-  }
+  readonly callees: readonly LoopFunction[];
+  /** How many operands and operations the body has: a measure of how long it takes to compile. */
+  readonly size: number;
+  /** Equal for functions of the same structure. */
+  readonly hash: number;
 }

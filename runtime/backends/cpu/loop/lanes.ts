@@ -5,7 +5,9 @@ import type { Value } from './value.ts';
 
 /** `[make(0), make(1), ...]`, for unrolling while a function is built. */
 export function times<Item>(count: number, make: (position: number) => Item): Item[] {
-  return Array.from({ length: count }, (_, position) => make(position));
+  const items: Item[] = [];
+  for (let position = 0; position < count; position++) items.push(make(position));
+  return items;
 }
 
 /** Combines all lanes of a vector into a scalar, pairwise. */

@@ -9,7 +9,7 @@ export function memoize<Options>(
 ): (target: Target, options: Options) => LoopFunction {
   const built = new Map<string, LoopFunction>();
   return (target, options) => {
-    const key = JSON.stringify([target, options]);
+    const key = `${target.name} ${JSON.stringify(options)}`;
     if (!built.has(key)) built.set(key, define(target, options));
     return built.get(key) as LoopFunction;
   };

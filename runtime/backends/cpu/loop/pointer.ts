@@ -12,7 +12,9 @@ export class Pointer {
 
   /** The pointer `elements` further on. A constant part of the distance costs no instruction. */
   at(elements: Operand): Pointer {
-    return new Pointer(this.address.add(index(elements).mul(memoryKinds[this.element].bytes)), this.element);
+    const { bytes } = memoryKinds[this.element];
+    const distance = typeof elements === 'number' ? elements * bytes : index(elements).mul(bytes);
+    return distance === 0 ? this : new Pointer(this.address.add(distance), this.element);
   }
 
   /** The same address, read as another kind of element. */

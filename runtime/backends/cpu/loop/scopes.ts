@@ -1,8 +1,8 @@
 // The open blocks of a function under construction, and where in them each value is computed:
 // once, and outside every loop that it does not depend on.
 
-import { describe } from './function-set.ts';
 import type { Block, Statement } from './ir.ts';
+import { sameExpression } from './structure.ts';
 import type { ValueType } from './types.ts';
 import { Value } from './value.ts';
 
@@ -12,24 +12,39 @@ interface Scope {
   readonly statements: Statement[];
 }
 
+export class Local extends Value {
+  readonly scope: Scope;
+  /** What it holds, unless it is a parameter, a variable or the result of a call. */
+  definition: Value | undefined = undefined;
+  /** The locals whose definitions read this one and no later one. */
+  derived: Local[] | undefined = undefined;
+  /** These three are for `tidy`. */
+  uses = 0;
+  height = 0;
+  movableIn = 0;
+
+  constructor(type: ValueType, number: number, scope: Scope) {
+    super('local', type, undefined, number);
+    this.scope = scope;
+  }
+}
+
 export class Scopes {
   #open: Scope[] = [{ kind: 'branch', depth: 0, statements: [] }];
-  readonly #scopeOfLocal = new Map<Value, Scope>();
-  /** Where a value was last computed, found by its identity or else by its structure. */
-  readonly #computed = new Map<Value | string, Value>();
+  #locals = 0;
+  /** The locals whose definitions read no local. */
+  readonly #derivedFromNothing: Local[] = [];
 
   get outermost(): Block {
     return this.#open[0].statements;
   }
 
   append(statement: Statement): void {
-    this.#innermost.statements.push(statement);
+    this.#open[this.#open.length - 1].statements.push(statement);
   }
 
-  newLocal(type: ValueType, scope: Scope = this.#innermost): Value {
-    const local = new Value('local', type, [], this.#scopeOfLocal.size);
-    this.#scopeOfLocal.set(local, scope);
-    return local;
+  newLocal(type: ValueType, scope: Scope = this.#open[this.#open.length - 1]): Local {
+    return new Local(type, this.#locals++, scope);
   }
 
   nested(kind: Scope['kind'], build: () => void): Block {
@@ -50,54 +65,56 @@ export class Scopes {
 
   /** Makes sure that a value has been computed, and returns the local, constant or `local + constant` that holds it. */
   place(value: Value): Value {
-    if (value.operator === 'constant') return value;
-    if (value.operator === 'local') {
+    if (value.known !== undefined) return value;
+    if (value instanceof Local) {
       if (!this.#isVisible(value)) throw new Error('A load or variable is used outside the block that made it.');
       return value;
     }
-    const earlier = this.#computed.get(value);
-    if (earlier && this.#isVisible(earlier)) return earlier;
-    const placed = new Value(
-      value.operator,
-      value.type,
-      value.operands.map((operand) => this.place(operand)),
-      value.immediate,
-    );
+    if (value.holder && this.#isVisible(value.holder as Local)) return value.holder;
+    const placed = new Value(value.operator, value.type, this.placeAll(value.operands), value.immediate);
     // Adding a constant is free inside an address, and cheaper than a register anywhere else.
     if (isOffset(placed)) return placed;
-    const key = describe(placed);
-    let local = this.#computed.get(key);
-    if (!local || !this.#isVisible(local)) {
-      const scope = this.#outsideLoops(this.#depthOf(placed));
-      local = this.newLocal(value.type, scope);
-      scope.statements.push({ kind: 'define', result: local, mutable: false, operands: [placed] });
-      this.#computed.set(key, local);
+    value.holder = this.#holderOf(placed);
+    return value.holder;
+  }
+
+  placeAll(values: readonly Value[]): Value[] {
+    const placed = values.slice();
+    for (let position = 0; position < placed.length; position++) placed[position] = this.place(placed[position]);
+    return placed;
+  }
+
+  /** Finds or makes the local that holds a value whose operands have been placed. */
+  #holderOf(placed: Value): Local {
+    let latest: Local | undefined;
+    let depth = 0;
+    for (let position = 0; position < placed.operands.length; position++) {
+      const operand = placed.operands[position];
+      const local = operand.operator === 'add' ? operand.operands[0] : operand;
+      if (!(local instanceof Local)) continue;
+      if (local.scope.depth > depth) depth = local.scope.depth;
+      if (!latest || (local.immediate as number) > (latest.immediate as number)) latest = local;
     }
-    this.#computed.set(value, local);
-    return local;
+    if (latest) latest.derived ??= [];
+    const alike = latest?.derived ?? this.#derivedFromNothing;
+    for (let position = alike.length - 1; position >= 0; position--) {
+      const earlier = alike[position];
+      if (sameExpression(earlier.definition as Value, placed) && this.#isVisible(earlier)) return earlier;
+    }
+    // The innermost scope that is in no more loops than the operands are.
+    while (this.#open[depth + 1]?.kind === 'branch') depth++;
+    const result = this.newLocal(placed.type, this.#open[depth]);
+    result.definition = placed;
+    result.scope.statements.push({ kind: 'define', result, mutable: false, operands: [placed] });
+    alike.push(result);
+    return result;
   }
 
-  get #innermost(): Scope {
-    return this.#open[this.#open.length - 1];
-  }
-
-  #isVisible(local: Value): boolean {
-    const scope = this.#scopeOfLocal.get(local);
-    return scope !== undefined && this.#open[scope.depth] === scope;
-  }
-
-  #depthOf(value: Value): number {
-    return this.#scopeOfLocal.get(value)?.depth ?? Math.max(0, ...value.operands.map((inner) => this.#depthOf(inner)));
-  }
-
-  /** The innermost scope that is in no more loops than the scope at `depth`. */
-  #outsideLoops(depth: number): Scope {
-    let chosen = depth;
-    while (this.#open[chosen + 1]?.kind === 'branch') chosen++;
-    return this.#open[chosen];
+  #isVisible({ scope }: Local): boolean {
+    return this.#open[scope.depth] === scope;
   }
 }
 
 function isOffset(value: Value): boolean {
-  return value.operator === 'add' && value.type === 'index' && value.operands[1].operator === 'constant';
+  return value.operator === 'add' && value.type === 'index' && value.operands[1].known !== undefined;
 }

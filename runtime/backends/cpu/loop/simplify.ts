@@ -2,7 +2,7 @@
 // once for static and run-time sizes, and unrolled accesses share one address with constant offsets.
 
 import type { Operator } from './ir.ts';
-import { isFloat, isVector } from './types.ts';
+import { isFloat, isVector, type ValueType } from './types.ts';
 import type { Operand, Value } from './value.ts';
 
 type Fold = (left: bigint, right: bigint) => bigint | boolean;
@@ -27,18 +27,21 @@ const integerFolds: Partial<Record<Operator, Fold>> = {
 };
 
 /** A simpler operand equal to `value`, if there is one. Floating-point arithmetic is left as written. */
-export function simplify(value: Value): Operand | undefined {
-  const [left, right, third] = value.operands;
-  if (value.operator === 'select') {
-    if (left.known !== undefined) return left.known ? right : third;
-    return right === third ? right : undefined;
+export function simplify({ operator, type, operands }: Value): Operand | undefined {
+  const left = operands[0];
+  const right = operands.length > 1 ? operands[1] : undefined;
+  if (operator === 'select') {
+    if (left.known !== undefined) return left.known ? right : operands[2];
+    return right === operands[2] ? right : undefined;
   }
-  if (value.operator === 'lane' && left.operator === 'splat') return left.operands[0];
-  if (value.operator === 'ne' && left === right && isNumber(left)) return 0;
-  if (isVector(value.type) || isFloat(left.type)) return undefined;
-  if (value.operands.every((operand) => operand.operator === 'constant')) return foldIntegers(value);
-  if (value.type === 'bool') return simplifyLogic(value);
-  return right === undefined ? undefined : (dropIdentity(value) ?? moveConstantOutwards(value));
+  if (operator === 'lane' && left.operator === 'splat') return left.operands[0];
+  if (operator === 'ne' && left === right && isNumber(left)) return 0;
+  if (isVector(type) || isFloat(left.type)) return undefined;
+  if (right === undefined) return left.known === undefined ? undefined : foldUnary(operator, type, left);
+  if (left.known !== undefined && right.known !== undefined) return foldBinary(operator, left, right);
+  if (type === 'bool') return simplifyLogic(operator, left, right);
+  const simpler = dropIdentity(operator, left, right);
+  return simpler ?? (type === 'index' ? moveConstantOutwards(operator, left, right) : undefined);
 }
 
 /** Whether a value is a constant other than NaN, or a vector of one. */
@@ -47,23 +50,31 @@ function isNumber(value: Value): boolean {
   return known !== undefined && !Number.isNaN(known);
 }
 
-function foldIntegers({ operator, operands, type }: Value): Operand | undefined {
-  const [left, right] = operands.map((operand) => BigInt(operand.immediate as number | bigint));
+function exactly({ immediate }: Value): bigint {
+  return BigInt(immediate as number | bigint);
+}
+
+function foldUnary(operator: Operator, type: ValueType, operand: Value): Operand | undefined {
   // Going through a double would round a large integer twice.
-  if (operator === 'convert') return isFloat(type) && !Number.isSafeInteger(Number(left)) ? undefined : left;
-  if (operator === 'not') return type === 'bool' ? 1n - left : ~left;
-  const result = integerFolds[operator]?.(left, right);
-  return typeof result === 'boolean' ? Number(result) : result;
+  if (operator === 'convert')
+    return isFloat(type) && !Number.isSafeInteger(operand.known) ? undefined : exactly(operand);
+  if (operator === 'not') return type === 'bool' ? 1n - exactly(operand) : ~exactly(operand);
+  return undefined;
 }
 
-function simplifyLogic({ operator, operands }: Value): Operand | undefined {
+function foldBinary(operator: Operator, left: Value, right: Value): Operand | undefined {
+  const result = integerFolds[operator]?.(exactly(left), exactly(right));
+  return typeof result === 'boolean' || Number.isSafeInteger(Number(result)) ? Number(result) : result;
+}
+
+function simplifyLogic(operator: Operator, left: Value, right: Value): Operand | undefined {
   if (operator !== 'and' && operator !== 'or') return undefined;
-  const [fixed, other] = operands[0].known === undefined ? [operands[1], operands[0]] : operands;
+  const fixed = left.known === undefined ? right : left;
   if (fixed.known === undefined) return undefined;
-  return fixed.known === (operator === 'and' ? 1 : 0) ? other : fixed;
+  return fixed.known !== (operator === 'and' ? 1 : 0) ? fixed : fixed === left ? right : left;
 }
 
-function dropIdentity({ operator, operands: [left, right] }: Value): Operand | undefined {
+function dropIdentity(operator: Operator, left: Value, right: Value): Operand | undefined {
   switch (operator) {
     case 'add':
       if (left.known !== undefined) return right.add(left);
@@ -93,8 +104,7 @@ function withConstant(value: Value, operator: Operator): readonly Value[] | unde
   return value.operator === operator && value.operands[1].known !== undefined ? value.operands : undefined;
 }
 
-function moveConstantOutwards({ operator, type, operands: [left, right] }: Value): Operand | undefined {
-  if (type !== 'index') return undefined;
+function moveConstantOutwards(operator: Operator, left: Value, right: Value): Operand | undefined {
   const leftSum = withConstant(left, 'add');
   const rightSum = withConstant(right, 'add');
   if (operator === 'add') {

@@ -1,71 +1,101 @@
-// Finishes a function's body: drops definitions that nothing uses, and moves those with one use into it.
+// Finishes a function's body, in place: drops definitions that nothing uses, and moves those with one use into it.
 
-import { type Block, type Expression, forEachStatement, type Statement } from './ir.ts';
+import type { Block, Expression, LoopFunction, Statement } from './ir.ts';
+import { Local } from './scopes.ts';
 
-/** Deeper trees are left as separate definitions, so that emitters and C compilers never recurse far. */
-const maxDepth = 12;
+/** Taller trees are left as separate definitions, so that emitters and C compilers never recurse far. */
+const maxHeight = 12;
 
-type UseCounts = Map<Expression, number>;
+const float = new Float64Array(1);
+const floatWords = new Int32Array(float.buffer);
 
-export function tidy(body: Block): Block {
-  const uses: UseCounts = new Map();
-  forEachStatement(body, (statement) => countUses(statement, uses, 1));
-  return inlineSingleUses(dropUnused(body, uses), uses);
+export function tidy(body: Block): Pick<LoopFunction, 'body' | 'callees' | 'size' | 'hash'> {
+  const census = new Census();
+  census.countBlock(body);
+  new Inliner().inlineInBlock(body as Statement[]);
+  return { body, callees: [...census.callees], size: census.size, hash: census.hash };
 }
 
-function countUses(statement: Statement, uses: UseCounts, change: number): void {
-  const count = (expression: Expression): void => {
-    if (expression.operator === 'local') uses.set(expression, (uses.get(expression) ?? 0) + change);
-    else expression.operands.forEach(count);
-  };
-  statement.operands.forEach(count);
+function isDropped(statement: Statement): boolean {
+  return statement.kind === 'define' && !statement.mutable && (statement.result as Local).uses === 0;
 }
 
-function mapBlocks(statement: Statement, change: (block: Block) => Block): Statement {
-  if (statement.kind === 'loop') return { ...statement, body: change(statement.body) };
-  if (statement.kind !== 'if') return statement;
-  return { ...statement, otherwise: change(statement.otherwise), body: change(statement.body) };
-}
+/** Counts the uses of locals, and measures what will be kept. */
+class Census {
+  readonly callees = new Set<LoopFunction>();
+  size = 0;
+  hash = 0;
 
-/** Goes backwards, so that dropping a definition also frees the ones it used. */
-function dropUnused(block: Block, uses: UseCounts): Block {
-  const kept: Statement[] = [];
-  for (const statement of block.toReversed()) {
-    const isUnused = statement.result !== undefined && !uses.get(statement.result);
-    if (!isUnused) kept.push(mapBlocks(statement, (inner) => dropUnused(inner, uses)));
-    else if (statement.kind !== 'define') kept.push({ ...statement, result: undefined });
-    else if (statement.mutable) kept.push(statement);
-    else countUses(statement, uses, -1);
+  /** Goes backwards, so that what only an unused definition reads is unused too. */
+  countBlock(block: Block): void {
+    for (let position = block.length - 1; position >= 0; position--) {
+      const statement = block[position];
+      if (isDropped(statement)) continue;
+      if (statement.kind === 'call') this.callees.add(statement.callee);
+      if (statement.kind === 'if') this.countBlock(statement.otherwise);
+      if (statement.kind === 'if' || statement.kind === 'loop') this.countBlock(statement.body);
+      this.#count(statement.operands);
+    }
   }
-  return kept.reverse();
-}
 
-function depthOf(expression: Expression): number {
-  return 1 + Math.max(0, ...expression.operands.map(depthOf));
+  #count(expressions: readonly Expression[]): void {
+    for (let position = 0; position < expressions.length; position++) {
+      const expression = expressions[position];
+      const { operator, immediate } = expression;
+      if (expression instanceof Local) expression.uses++;
+      else this.#count(expression.operands);
+      float[0] = typeof immediate === 'number' || typeof immediate === 'bigint' ? Number(immediate) : operator.length;
+      this.hash = (Math.imul(this.hash, 31) + floatWords[0] + (floatWords[1] >> 10)) & 0x3fffffff;
+      this.size++;
+    }
+  }
 }
 
 /** A definition may move down to its use as long as it passes nothing but other definitions. */
-function inlineSingleUses(block: Block, uses: UseCounts): Block {
-  const statements: (Statement | undefined)[] = [];
-  const movable = new Map<Expression, number>();
-  const substitute = (expression: Expression): Expression => {
-    const position = movable.get(expression);
-    if (position !== undefined) {
-      const [definition] = (statements[position] as Statement).operands;
-      statements[position] = undefined;
-      return definition;
+class Inliner {
+  /** Counts the runs of consecutive definitions. */
+  #run = 1;
+
+  inlineInBlock(block: Statement[]): void {
+    for (let position = 0; position < block.length; position++) {
+      const statement = block[position];
+      if (isDropped(statement)) continue;
+      const height = this.#inline(statement.operands as Expression[]);
+      const result = statement.result as Local | undefined;
+      if (statement.kind === 'define') {
+        if (result?.uses === 1 && !statement.mutable && height < maxHeight) {
+          result.definition = statement.operands[0] as Local['definition'];
+          result.height = height;
+          result.movableIn = this.#run;
+        }
+        continue;
+      }
+      this.#run++;
+      if (result?.uses === 0) block[position] = { ...statement, result: undefined };
+      if (statement.kind === 'if' || statement.kind === 'loop') this.inlineInBlock(statement.body as Statement[]);
+      if (statement.kind === 'if') this.inlineInBlock(statement.otherwise as Statement[]);
     }
-    if (expression.operands.length === 0) return expression;
-    const { operator, type, immediate } = expression;
-    return { operator, type, immediate, operands: expression.operands.map(substitute) };
-  };
-  for (const original of block) {
-    const operands = original.operands.map(substitute);
-    if (original.kind !== 'define') movable.clear();
-    else if (!original.mutable && uses.get(original.result) === 1 && depthOf(operands[0]) < maxDepth) {
-      movable.set(original.result, statements.length);
-    }
-    statements.push(mapBlocks({ ...original, operands }, (inner) => inlineSingleUses(inner, uses)));
+    this.#run++;
+    let kept = 0;
+    for (let position = 0; position < block.length; position++)
+      if (!isDropped(block[position])) block[kept++] = block[position];
+    block.length = kept;
   }
-  return statements.filter((statement) => statement !== undefined);
+
+  /** Returns the height of the tallest of the expressions afterwards. */
+  #inline(expressions: Expression[]): number {
+    let tallest = 0;
+    for (let position = 0; position < expressions.length; position++) {
+      const expression = expressions[position];
+      let height = 1;
+      if (!(expression instanceof Local)) height += this.#inline(expression.operands as Expression[]);
+      else if (expression.movableIn === this.#run) {
+        expressions[position] = expression.definition as Expression;
+        expression.uses = 0;
+        height = expression.height;
+      }
+      if (height > tallest) tallest = height;
+    }
+    return tallest;
+  }
 }

@@ -25,7 +25,7 @@ export const memoryKinds: Readonly<Record<MemoryKind, { bytes: number; type: Sca
 };
 
 export function isVector(type: ValueType): type is VectorType {
-  return type[0] === 'v';
+  return type === 'vf32' || type === 'vi32' || type === 'vbool';
 }
 
 export function isFloat(type: ValueType): boolean {
@@ -34,7 +34,7 @@ export function isFloat(type: ValueType): boolean {
 
 /** The type of one lane; a scalar type is its own. */
 export function laneType(type: ValueType): ScalarType {
-  return (isVector(type) ? type.slice(1) : type) as ScalarType;
+  return type === 'vf32' ? 'f32' : type === 'vi32' ? 'i32' : type === 'vbool' ? 'bool' : type;
 }
 
 /** Whether there are vectors of this type. */
@@ -45,5 +45,5 @@ export function hasVectorType(type: ValueType): boolean {
 /** The vector whose lanes have this type; a vector type is its own. */
 export function vectorType(type: ValueType): VectorType {
   if (!hasVectorType(type)) throw new Error(`The loop IR has no vectors of ${type}.`);
-  return `v${laneType(type)}` as VectorType;
+  return type === 'f32' ? 'vf32' : type === 'i32' ? 'vi32' : type === 'bool' ? 'vbool' : (type as VectorType);
 }

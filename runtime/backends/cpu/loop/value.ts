@@ -8,17 +8,21 @@ import { isFloat, isVector, laneType, type ScalarType, type ValueType, vectorTyp
 /** A number takes the type of the value it meets, and a scalar that meets a vector fills every lane. */
 export type Operand = Value | number | bigint;
 
+const noOperands: readonly Value[] = [];
+
 export class Value implements Expression {
+  /** The value of a scalar constant (0 or 1 for a bool), or undefined when it is only known at run time. */
+  readonly known: number | undefined;
+  /** For `Scopes`: the local that the value was last computed into. */
+  holder: Value | undefined = undefined;
+
   constructor(
     readonly operator: Operator,
     readonly type: ValueType,
-    readonly operands: readonly Value[] = [],
+    readonly operands: readonly Value[] = noOperands,
     readonly immediate: Immediate = undefined,
-  ) {}
-
-  /** The value of a scalar constant (0 or 1 for a bool), or undefined when it is only known at run time. */
-  get known(): number | undefined {
-    return this.operator === 'constant' ? Number(this.immediate) : undefined;
+  ) {
+    this.known = operator === 'constant' ? Number(immediate) : undefined;
   }
 
   /** Integer arithmetic wraps. */
@@ -51,16 +55,16 @@ export class Value implements Expression {
   }
   /** `this * factor + addend`, with one rounding for vectors where the target has the instruction. */
   fma(factor: Operand, addend: Operand): Value {
-    const operands = unify([this, factor, addend]);
+    const operands = unify(this, factor, addend);
     return operands[0].type === 'vf32' ? make('fma', 'vf32', operands) : this.mul(factor).add(addend);
   }
   /** This `vi32` plus, in each lane, the dot product of the narrow integers packed in `a` and `b`: see `DotProduct`. */
   dot(a: Value, b: Value): Value {
-    return make('dot', 'vi32', unify([this.splat(), a, b]));
+    return make('dot', 'vi32', unify(this.splat(), a, b));
   }
   /** Like `dot`, for two signed 16-bit integers in each lane, which every target has. */
   dotOfPairs(a: Value, b: Value): Value {
-    return make('dotOfPairs', 'vi32', unify([this.splat(), a, b]));
+    return make('dotOfPairs', 'vi32', unify(this.splat(), a, b));
   }
 
   /** One instruction. A NaN in this value stays; a NaN `bound` gives either operand. */
@@ -152,9 +156,10 @@ export class Value implements Expression {
   }
   /** Chooses by this bool, lane by lane for a `vbool`. Both sides are computed; two plain numbers are indices. */
   select(whenTrue: Operand, whenFalse: Operand): Value {
-    const sides = unify([whenTrue, whenFalse]).map((side) => (isVector(this.type) ? side.splat() : side));
     if (laneType(this.type) !== 'bool') throw new Error(`The condition of a select is ${this.type}, not a bool.`);
-    return make('select', sides[0].type, [this, ...sides]);
+    const sides = unify(whenTrue, whenFalse);
+    const type = isVector(this.type) ? vectorType(sides[0].type) : sides[0].type;
+    return make('select', type, [this, coerce(sides[0], type), coerce(sides[1], type)]);
   }
 
   /**
@@ -188,7 +193,7 @@ export class Value implements Expression {
   }
   /** Lane `n` of the result is lane `places[n]` of this vector followed by `other`. */
   shuffle(other: Value, places: readonly number[]): Value {
-    return make('shuffle', this.type, unify([this, other]), places);
+    return make('shuffle', this.type, unify(this, other), places);
   }
   /** Whether any lane of this `vbool` is true. A scalar bool stays as it is. */
   anyLane(): Value {
@@ -199,7 +204,7 @@ export class Value implements Expression {
 /** A constant, in every lane if the type is a vector. */
 export function constant(type: ValueType, value: number | bigint): Value {
   if (isVector(type)) return constant(laneType(type), value).splat();
-  return new Value('constant', type, [], representable(type, value));
+  return new Value('constant', type, noOperands, representable(type, value));
 }
 
 /** A size or position, whether static or not, as a value of type `index`. */
@@ -224,16 +229,17 @@ export function lift(operand: Operand, type: ValueType): Value {
 
 /** An operand as exactly `type`, filling the lanes of a vector if need be. */
 export function coerce(operand: Operand, type: ValueType): Value {
+  if (operand instanceof Value && operand.type === type) return operand;
   const value = isVector(type) ? lift(operand, type).splat() : lift(operand, type);
   if (value.type !== type) throw new Error(`The loop IR expected ${type} but got ${value.type}.`);
   return value;
 }
 
 function representable(type: ScalarType, value: number | bigint): number | bigint {
+  if (type === 'index' && Number.isSafeInteger(value)) return Number(value) + 0;
   if (type === 'f32') return Math.fround(Number(value));
   if (type === 'f64') return Number(value);
   if (type === 'bool') return Number(value) === 0 ? 0 : 1;
-  if (type === 'index' && Number.isSafeInteger(value)) return Number(value) + 0;
   const wrapped = BigInt.asIntN(type === 'i32' ? 32 : 64, BigInt(value));
   return type === 'i64' ? wrapped : Number(wrapped);
 }
@@ -244,12 +250,15 @@ function make(operator: Operator, type: ValueType, operands: readonly Value[], i
   return simpler === undefined ? value : coerce(simpler, type);
 }
 
-function unify(operands: readonly Operand[]): Value[] {
-  let type: ValueType | undefined;
-  for (const operand of operands) {
-    if (operand instanceof Value && (type === undefined || isVector(operand.type))) type = operand.type;
-  }
-  return operands.map((operand) => coerce(operand, type ?? 'index'));
+/** The type of a value, unless that is a scalar's and `other` is a vector. */
+function widerType(type: ValueType | undefined, other: Operand): ValueType | undefined {
+  return other instanceof Value && (type === undefined || isVector(other.type)) ? other.type : type;
+}
+
+function unify(first: Operand, second: Operand, third?: Operand): Value[] {
+  const type = widerType(widerType(widerType(undefined, first), second), third ?? 0) ?? 'index';
+  if (third === undefined) return [coerce(first, type), coerce(second, type)];
+  return [coerce(first, type), coerce(second, type), coerce(third, type)];
 }
 
 function unary(operator: UnaryOperator, operand: Value): Value {
@@ -258,7 +267,7 @@ function unary(operator: UnaryOperator, operand: Value): Value {
 }
 
 function binary(operator: BinaryOperator, left: Operand, right: Operand): Value {
-  const operands = unify([left, right]);
+  const operands = unify(left, right);
   return make(operator, operands[0].type, operands);
 }
 
@@ -267,7 +276,7 @@ function shift(operator: BinaryOperator, value: Value, count: Operand): Value {
 }
 
 function compare(operator: ComparisonOperator, left: Operand, right: Operand): Value {
-  const operands = unify([left, right]);
+  const operands = unify(left, right);
   if (laneType(operands[0].type) === 'bool') return compare(operator, operands[0].to('i32'), operands[1].to('i32'));
   return make(operator, isVector(operands[0].type) ? 'vbool' : 'bool', operands);
 }
@@ -278,9 +287,12 @@ function keepNaN(operand: Value, result: Value): Value {
 
 /** Divides by 1 in place of the divisors that trap (0, and -1 when signed), then corrects the result. */
 function divideIntegers(operator: BinaryOperator, left: Value, right: Operand): Value {
-  const [dividend, divisor] = unify([left, right]);
+  const operands = unify(left, right);
+  const dividend = operands[0];
+  const divisor = operands[1];
   if (isVector(dividend.type) || isFloat(dividend.type))
     throw new Error(`There is no ${operator} of ${dividend.type}.`);
+  if ((divisor.known ?? 0) > 0) return make(operator, dividend.type, operands);
   const isZero = divisor.eq(0);
   const traps = operator === 'div' || operator === 'rem' ? isZero.or(divisor.eq(-1)) : isZero;
   const result = binary(operator, dividend, traps.select(1, divisor));

@@ -66,8 +66,8 @@ export function nativeToolchain(target: Target, cache: LibraryCache): Toolchain<
   };
 }
 
-/** In `FunctionSet.sizes`, about what the compiler gets through in the time it takes to start. */
-const smallestUnitSize = 30_000;
+/** In `LoopFunction.size`, about what the compiler gets through in the time it takes to start. */
+const smallestUnitSize = 3000;
 
 /** One C file, and the places of its functions among all that are being loaded. */
 interface Unit {
@@ -80,7 +80,7 @@ function splitIntoUnits(functions: readonly LoopFunction[]): Unit[] {
   const sized = functions.map((entry, place) => {
     const set = new FunctionSet();
     set.add(entry);
-    return { place, size: set.sizes.reduce((sum, size) => sum + size) };
+    return { place, size: set.functions.reduce((sum, { size }) => sum + size, 0) };
   });
   const total = sized.reduce((sum, { size }) => sum + size, 0);
   const count = Math.min(availableParallelism(), functions.length, Math.ceil(total / smallestUnitSize));
