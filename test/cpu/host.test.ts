@@ -1,6 +1,15 @@
 // Hosts: threads, tables, constant data, failures and the cache of native libraries.
 
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -9,6 +18,7 @@ import { LibraryCache } from '../../runtime/backends/cpu/host/native/library-cac
 import { type Argument, defineStep, type TableEntry } from '../../runtime/backends/cpu/host/step.ts';
 import { Heap } from '../../runtime/backends/cpu/host/wasm/heap.ts';
 import { times } from '../../runtime/backends/cpu/loop/index.ts';
+import { evictOldest } from '../../runtime/cache-folder.ts';
 import { Bench, describeHosts, hasCompiler } from './hosts.ts';
 
 describeHosts((host) => {
@@ -104,6 +114,18 @@ describe.skipIf(!hasCompiler)('the library cache', () => {
     writeFileSync(path, readFileSync(path).subarray(0, 100));
     expect(statSync(cache.buildSync('int answer = 42;', [])).size).toBe(size);
     expect(cache.buildSync('int answer = 42;', ['-O1'])).not.toBe(path);
+  });
+
+  test('an entry that has just been used is the last to be evicted', () => {
+    const { cache, folder } = openCache();
+    const paths = ['int first;', 'int second;'].map((source) => cache.buildSync(source, []));
+    for (const name of readdirSync(folder)) {
+      const seconds = join(folder, name).startsWith(paths[0].slice(0, -2)) ? 1 : 2;
+      utimesSync(join(folder, name), seconds, seconds);
+    }
+    cache.buildSync('int first;', []);
+    evictOldest(folder, 1.5 * statSync(paths[0]).size);
+    expect(paths.map((path) => existsSync(path))).toEqual([true, false]);
   });
 
   test('reports a failed compilation and leaves nothing behind', () => {

@@ -35,7 +35,7 @@ export class LibraryCache {
   /** Returns the library's path. */
   async build(source: string, flags: readonly string[]): Promise<string> {
     const job = this.#job(source, flags);
-    if (isIntact(job.entry)) return `${job.entry}.so`;
+    if (reuse(job.entry)) return `${job.entry}.so`;
     try {
       fs.writeFileSync(`${job.draft}.c`, source);
       await promisify(execFile)(this.#compiler.path, job.commandArguments);
@@ -49,7 +49,7 @@ export class LibraryCache {
 
   buildSync(source: string, flags: readonly string[]): string {
     const job = this.#job(source, flags);
-    if (isIntact(job.entry)) return `${job.entry}.so`;
+    if (reuse(job.entry)) return `${job.entry}.so`;
     try {
       fs.writeFileSync(`${job.draft}.c`, source);
       execFileSync(this.#compiler.path, job.commandArguments, { stdio: 'pipe' });
@@ -64,7 +64,7 @@ export class LibraryCache {
   /** Takes in a library that was built before. Returns its path. */
   store(library: Uint8Array): string {
     const job = this.#job(digest(library), []);
-    if (isIntact(job.entry)) return `${job.entry}.so`;
+    if (reuse(job.entry)) return `${job.entry}.so`;
     try {
       fs.writeFileSync(`${job.draft}.so`, library, { mode: 0o700 });
       return this.#publish(job);
@@ -99,8 +99,10 @@ export class LibraryCache {
   }
 }
 
-function isIntact(entry: string): boolean {
+/** Whether the entry is intact. It becomes the newest, so that no other build evicts it before it is loaded. */
+function reuse(entry: string): boolean {
   try {
+    for (const extension of ['so', 'sum']) fs.utimesSync(`${entry}.${extension}`, new Date(), new Date());
     return fs.readFileSync(`${entry}.sum`, 'utf8') === digest(fs.readFileSync(`${entry}.so`));
   } catch {
     return false;
