@@ -46,7 +46,6 @@ export function createSlice(graph: GraphBuilder, input: Value, axes: readonly Ax
   }).result;
 }
 
-/** What the converters of every format are given. */
 interface ConverterContext {
   readonly graph: GraphBuilder;
   require(condition: Condition, problem: string): void;

@@ -105,6 +105,23 @@ it('MaxUnpool puts the values back where MaxPool found them, at an odd size too'
   ]);
 });
 
+it('integers in the attributes of a Constant keep all 64 bits, so a Slice can run to the largest', async () => {
+  const exact = [2n ** 63n - 1n, -(2n ** 63n), 2n ** 53n + 1n];
+  const graph: GraphSpec = {
+    inputs: { x: 'float32[3]' },
+    nodes: [
+      ['Constant', '', 'all', { value_ints: exact }],
+      ['Constant', '', 'start', { value_ints: [1] }],
+      ['Constant', '', 'end', { value_ints: exact.slice(0, 1) }],
+      ['Slice', 'x start end', 'tail'],
+    ],
+    outputs: ['all', 'tail'],
+  };
+  using model = await loadModel(onnxModel(graph), options);
+  const { all, tail } = model.runSync({ x: floats([1, 2, 3]) });
+  expect([all.toArray(), tail.toArray()]).toEqual([exact, [2, 3]]);
+});
+
 it('values that an attribute cannot have are all listed at load', async () => {
   const graph: GraphSpec = {
     inputs: { x: 'float32[1]' },
@@ -123,6 +140,18 @@ it('values that an attribute cannot have are all listed at load', async () => {
 
 it.each<[string, SingleNode, RegExp]>([
   ['training', { op: 'Dropout', inputs: [random(2), none, new Tensor('bool', [1], [])] }, /Dropout in training mode/],
+  ['too few axes', { op: 'EyeLike', inputs: [random(2)] }, /input 0 is float32\[2\], but must have 2 axes/],
+  ['no step', { op: 'Range', inputs: [int64s([1], []), int64s([5], [])] }, /input 2 is missing/],
+  [
+    'an empty limit',
+    { op: 'Range', inputs: [floats([1], []), floats([]), floats([1], [])] },
+    /input 1 must have one element/,
+  ],
+  [
+    'a short list of strides',
+    { op: 'ConvTranspose', inputs: [random(1, 1, 2, 2), random(1, 1, 1, 1)], attributes: { strides: [1] } },
+    /strides is \[1\], but the window has 2 axes/,
+  ],
   ['shapes that differ', { op: 'Add', opset: 6, inputs: [random(2, 2), random(2)] }, /float32\[2\] does not fit/],
   [
     'a wrong weight',

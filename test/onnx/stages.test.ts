@@ -1,8 +1,8 @@
 // Shapes and branches that are only known at run time.
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { loadModel, Tensor } from '../../runtime/index.ts';
 import { describeBackends } from '../support/backends.ts';
-import { floats, type GraphSpec, int64s, onnxModel } from '../support/onnx.ts';
+import { floats, type GraphSpec, int64s, type NodeSpec, onnxModel } from '../support/onnx.ts';
 
 const counting = (dims: number[]) =>
   floats(
@@ -201,5 +201,35 @@ describeBackends('stages', (backend) => {
       'Gather "lookup": index 4294967297 is out of range for an axis of size 3.',
     );
     expect(model.runSync({ i: int64s([-1, 0]) }).lookup.toArray()).toEqual([7, 5]);
+  });
+});
+
+describe('control flow that does not add up', () => {
+  const body: GraphSpec = { inputs: { row: 'float32' }, nodes: [['Neg', 'row', 'negated']], outputs: ['negated'] };
+  const branch: GraphSpec = { nodes: [['Neg', 'x', 'negated']], outputs: ['negated'] };
+  const branches = { then_branch: branch, else_branch: branch };
+  const adding: GraphSpec = { inputs: { a: '', b: '' }, nodes: [['Add', 'a b', 'sum']], outputs: ['sum'] };
+
+  it.each<[string, ...NodeSpec[]]>([
+    ['axis 2 is out of range for 2 axes', ['Scan', 'x', 'y', { body, num_scan_inputs: 1, scan_output_axes: [2] }]],
+    ['num_scan_inputs must be from 1 to 1', ['Scan', 'x', 'y', { body, num_scan_inputs: 0 }]],
+    ['it has 2 outputs, but gives only 1', ['Scan', 'x', 'first y', { body, num_scan_inputs: 1 }]],
+    ['it has 2 outputs, but gives only 1', ['If', 'yes', 'first y', branches]],
+    ['input 0 must have one element', ['If', 'both', 'y', branches]],
+    ['The output "y" is not a tensor', ['SequenceEmpty', '', 'y']],
+    [
+      'the sequences have different lengths',
+      ['SequenceConstruct', 'x', 'one'],
+      ['SequenceConstruct', 'x x', 'two'],
+      ['SequenceMap', 'one two', 'sums', { body: adding }],
+      ['ConcatFromSequence', 'sums', 'y', { axis: 0 }],
+    ],
+  ])('says: %s', async (message, ...nodes) => {
+    const initializers = { x: counting([2, 2]), yes: bool(true), both: new Tensor('bool', [false, true]) };
+    const run = async () => {
+      using model = await loadModel(onnxModel({ initializers, nodes, outputs: ['y'] }), { backend: 'interpreter' });
+      model.runSync({});
+    };
+    await expect(run()).rejects.toThrow(message);
   });
 });

@@ -20,7 +20,7 @@ export class Floats {
 
 export const float = (value: number | number[]) => new Floats(value);
 
-type AttributeValue = number | string | number[] | string[] | Floats | Tensor | GraphSpec | { ref: string };
+type AttributeValue = number | string | number[] | bigint[] | string[] | Floats | Tensor | GraphSpec | { ref: string };
 
 /** `[op, inputs, outputs, attributes]`. The op may have its domain in front, with a dot. Names are split at spaces. */
 export type NodeSpec = [string, string | string[], string, Record<string, AttributeValue>?];

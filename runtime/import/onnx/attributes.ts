@@ -1,5 +1,7 @@
 // Typed access to an ONNX node's attributes.
-import { OpsmithError, type StorageKind, Tensor } from '../../core/index.ts';
+
+import { type StorageKind, Tensor } from '../../core/index.ts';
+import { ConverterChecks } from '../checks.ts';
 import { type Attribute, OnnxGraph, type OnnxNode } from './model.ts';
 import { dataTypeName, kindOfDataType } from './read/data-types.ts';
 
@@ -7,24 +9,25 @@ function isListOf(test: (item: unknown) => boolean): (value: unknown) => boolean
   return (value) => Array.isArray(value) && value.every(test);
 }
 
+function withNumbers(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withNumbers);
+  return typeof value === 'bigint' ? Number(value) : value;
+}
+
 const isNumber = (value: unknown): boolean => typeof value === 'number';
 const isString = (value: unknown): boolean => typeof value === 'string';
 
 /** Each getter fails if the attribute is of another type, or is missing and has no `fallback`. */
-export class Attributes {
+export class Attributes extends ConverterChecks {
   protected readonly node: OnnxNode;
 
   constructor(node: OnnxNode) {
+    super();
     this.node = node;
   }
 
   get opset(): number {
     return this.node.opset;
-  }
-
-  /** Whoever runs the converter adds the node's name. */
-  fail(problem: string): never {
-    throw new OpsmithError(`${problem}.`);
   }
 
   has(name: string): boolean {
@@ -43,6 +46,13 @@ export class Attributes {
     return this.node.outputs[position] !== undefined;
   }
 
+  /** Fails if the node asks for more outputs than the `count` that there are. */
+  checkOutputCount(count: number): void {
+    const { outputs } = this.node;
+    if (outputs.slice(count).some((wire) => wire !== undefined))
+      this.fail(`it has ${outputs.length} outputs, but gives only ${count}`);
+  }
+
   int(name: string, fallback?: number): number {
     return this.#get(name, 'an integer', Number.isInteger, fallback);
   }
@@ -57,6 +67,14 @@ export class Attributes {
 
   ints(name: string, fallback?: readonly number[]): readonly number[] {
     return this.#get(name, 'a list of integers', isListOf(Number.isInteger), fallback);
+  }
+
+  /** An integer or a list of them, with none rounded to what a number holds. */
+  exactInts(name: string): bigint[] {
+    const values = [this.node.attributes.get(name)].flat();
+    return values.every((value) => typeof value === 'bigint')
+      ? values
+      : this.fail(`the attribute "${name}" must hold integers`);
   }
 
   floats(name: string, fallback?: readonly number[]): readonly number[] {
@@ -95,11 +113,9 @@ export class Attributes {
     return kindOfDataType(this.int(name)) ?? this.fail(`the type ${dataTypeName(this.int(name))} is not supported`);
   }
 
-  /** An axis of a tensor with `rank` axes, where a negative one counts from the end. */
-  axis(axis: number, rank: number): number {
-    if (!Number.isInteger(axis) || axis < -rank || axis >= rank)
-      this.fail(`axis ${axis} is out of range for ${rank} axes`);
-    return axis < 0 ? axis + rank : axis;
+  /** The attribute `axes`, as axes of a tensor with `rank` axes. */
+  axesAttribute(rank: number, fallback?: readonly number[]): number[] {
+    return this.ints('axes', fallback).map((axis) => this.axis(axis, rank));
   }
 
   #get<T extends Attribute>(
@@ -108,7 +124,7 @@ export class Attributes {
     test: (value: unknown) => boolean,
     fallback: T | undefined,
   ): T {
-    const value = this.node.attributes.get(name) ?? fallback;
+    const value = withNumbers(this.node.attributes.get(name)) ?? fallback;
     if (!test(value))
       this.fail(`the attribute "${name}" ${value === undefined ? 'is missing' : `must be ${description}`}`);
     return value as T;

@@ -1,19 +1,14 @@
 // Finds the converter for a node: a mapping from the definitions, or a hand-written one.
-import type { MemberInfo, MemberValue, OnnxMapping, OpPack } from '../../core/index.ts';
-import { OpsmithError } from '../../core/index.ts';
+import { type MemberInfo, type MemberValue, type OnnxMapping, type OpPack, OpsmithError } from '../../core/index.ts';
 import type { Problems } from '../problems.ts';
 import { Attributes } from './attributes.ts';
 import type { Converter } from './converter.ts';
 import { CONVERTERS } from './converters/index.ts';
-import { describeNode, type OnnxGraph, type OnnxNode, subgraphsOf } from './model.ts';
+import { describeNode, type OnnxGraph, type OnnxNode, qualifiedName, subgraphsOf } from './model.ts';
 import { CONTROL_FLOW_ATTRIBUTES } from './stages/control-flow.ts';
 
 /** After the last, ops may mean other things. The forms that ended before opset 6 are refused by their attributes. */
 const OPSETS = { first: 1, last: 27 } as const;
-
-function qualified(domain: string, op: string): string {
-  return domain === '' ? op : `${domain}.${op}`;
-}
 
 function memberFrom(node: Attributes, attribute: string, { type, list, values }: MemberInfo): MemberValue {
   if (values !== undefined && !list) return node.choice(attribute, values);
@@ -46,8 +41,8 @@ function mappedConverter(mapping: OnnxMapping): Converter {
         name,
         isVariadic(name) ? node.inputs.slice(position) : node.optionalInput(position),
       ]);
-      return node.graph.add(new mapping.node({ ...Object.fromEntries(inputs), ...membersOf(node) } as never))
-        .resultValues;
+      const args = { ...Object.fromEntries(inputs), ...membersOf(node) };
+      return node.graph.add(new mapping.node(args as never)).resultValues;
     },
   };
 }
@@ -58,19 +53,19 @@ export class ConverterTable {
 
   constructor(pack: OpPack) {
     for (const mapping of pack.onnx) {
-      const name = qualified(mapping.domain, mapping.op);
+      const name = qualifiedName(mapping.domain, mapping.op);
       this.#mappings.set(name, [...(this.#mappings.get(name) ?? []), mapping]);
     }
   }
 
   has(domain: string, op: string): boolean {
-    const name = qualified(domain, op);
+    const name = qualifiedName(domain, op);
     return this.#mappings.has(name) || Object.hasOwn(CONVERTERS, name);
   }
 
   /** A hand-written converter serves the opsets that no mapping covers. */
   find({ domain, op, opset }: OnnxNode): Converter | undefined {
-    const name = qualified(domain, op);
+    const name = qualifiedName(domain, op);
     const mapping = this.#mappings
       .get(name)
       ?.find(({ since = 0, until = Infinity }) => since <= opset && opset <= until);
@@ -88,7 +83,7 @@ export class ConverterTable {
   }
 
   *#problemsOf(node: OnnxNode): Iterable<string> {
-    const name = qualified(node.domain, node.op);
+    const name = qualifiedName(node.domain, node.op);
     const converter = this.find(node);
     const attributes = CONTROL_FLOW_ATTRIBUTES.get(name) ?? (converter && (converter.attributes ?? []));
     if (node.domain === '' && (node.opset < OPSETS.first || node.opset > OPSETS.last)) {

@@ -1,21 +1,11 @@
 // What it takes to import one ONNX op, and what a converter can ask of the importer.
+
 import { type Condition, type Dim, range, type Shape, type Tensor, Value, type ValueLike } from '../../core/index.ts';
 import { type Arithmetic, arithmetic } from '../../graph/arithmetic.ts';
 import type { GraphFunction } from '../../graph/function.ts';
 import { Attributes } from './attributes.ts';
+import { type Carried, Sequence } from './carried.ts';
 import type { OnnxNode } from './model.ts';
-
-/** An ONNX sequence. Its length is known while importing, so it leaves no trace in the graph. */
-export class Sequence<Item = Value> {
-  readonly items: readonly Item[];
-
-  constructor(items: readonly Item[]) {
-    this.items = items;
-  }
-}
-
-/** What a wire carries. Undefined is an optional that holds nothing. */
-export type Carried<Item = Value> = Item | Sequence<Item> | undefined;
 
 type Output = ValueLike | Sequence | undefined;
 
@@ -80,8 +70,8 @@ export class NodeContext extends Attributes {
     return this.node.outputs.length;
   }
 
-  input(position: number): Value {
-    return this.optionalInput(position) ?? this.fail(`input ${position} is missing`);
+  input(position: number, rank?: number): Value {
+    return this.checkInput(this.optionalInput(position), position, rank);
   }
 
   optionalInput(position: number): Value | undefined {
@@ -102,11 +92,17 @@ export class NodeContext extends Attributes {
     return input && this.known.constant(input).toArray().map(Number);
   }
 
+  /** The one element of an input, as a number. */
+  scalar(position: number): number {
+    return this.#only(this.known.constant(this.input(position)).toArray().map(Number), position);
+  }
+
   /** The one element of an input, if it costs nothing to know and a number holds it exactly. */
   knownScalar(position: number): number | undefined {
     const input = this.input(position);
     const [value] = (input.type.size === 1 && this.known.constantIfKnown(input)?.toArray()) || [];
-    return typeof value !== 'bigint' ? value : Number.isSafeInteger(Number(value)) ? Number(value) : undefined;
+    if (typeof value !== 'bigint') return value;
+    return Number.isSafeInteger(Number(value)) ? Number(value) : undefined;
   }
 
   /** `defaults`, with the items of the input `name` put at `axes`. */
@@ -124,8 +120,7 @@ export class NodeContext extends Attributes {
 
   /** The one element of an input, which may be symbolic. */
   size(position: number): Dim {
-    const sizes = this.known.dims(this.input(position));
-    return sizes.length === 1 ? sizes[0] : this.fail(`input ${position} must have one element`);
+    return this.#only(this.known.dims(this.input(position)), position);
   }
 
   /** The attribute `axis`, as an axis of `input`. */
@@ -146,12 +141,16 @@ export class NodeContext extends Attributes {
 
   /** Axes that older opsets give as the attribute `axes`, and newer ones as an input. */
   axes(position: number, rank: number): number[] | undefined {
-    return (this.has('axes') ? this.ints('axes') : this.numbers(position))?.map((axis) => this.axis(axis, rank));
+    return this.has('axes') ? this.axesAttribute(rank) : this.numbers(position)?.map((axis) => this.axis(axis, rank));
   }
 
   /** Fails with `problem` now, or in a run for which `condition` does not hold. */
   require(condition: Condition, problem: string): void {
     if (condition === false) this.fail(problem);
     if (condition !== true) this.graph.assume({ condition, message: `${problem}.` });
+  }
+
+  #only<Item>(items: readonly Item[], position: number): Item {
+    return items.length === 1 ? items[0] : this.fail(`input ${position} must have one element`);
   }
 }

@@ -17,7 +17,9 @@ export interface Wire {
   readonly narrowType?: string;
 }
 
-export type Attribute = number | string | Tensor | OnnxGraph | readonly number[] | readonly string[];
+/** Integers are bigints, since a Constant must keep all 64 bits. */
+type Plain = number | bigint | string;
+export type Attribute = Plain | readonly Plain[] | Tensor | OnnxGraph;
 
 export interface OnnxNode {
   readonly op: string;
@@ -56,8 +58,12 @@ export function wiresReadBy(node: OnnxNode): Wire[] {
   return [...node.inputs.filter((wire) => wire !== undefined), ...subgraphsOf(node).flatMap((graph) => graph.captures)];
 }
 
+export function qualifiedName(domain: string, op: string): string {
+  return domain === '' ? op : `${domain}.${op}`;
+}
+
 export function describeNode({ op, domain, name }: Pick<OnnxNode, 'op' | 'domain' | 'name'>): string {
-  return `${domain === '' ? op : `${domain}.${op}`} ${JSON.stringify(name)}`;
+  return `${qualifiedName(domain, op)} ${JSON.stringify(name)}`;
 }
 
 /** Adds the node's name to an error that is the model's fault. */

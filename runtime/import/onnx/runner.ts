@@ -1,10 +1,12 @@
 // An ONNX model as something to run.
+
 import type { Compiler } from '../../api/compiler.ts';
 import type { Runner, TensorInfo } from '../../api/model.ts';
 import type { RunContext } from '../../api/program.ts';
 import type { Steps } from '../../api/steps.ts';
 import { OpsmithError, type Tensor, type Value } from '../../core/index.ts';
 import type { GraphFunction } from '../../graph/function.ts';
+import { type ImportOptions, refuseUnknownConstant } from '../options.ts';
 import { Problems } from '../problems.ts';
 import { ConverterTable } from './converter-table.ts';
 import type { OnnxGraph, Wire } from './model.ts';
@@ -24,10 +26,8 @@ export class StagedModelError extends OpsmithError {
   }
 }
 
-export interface OnnxOptions {
+export interface OnnxOptions extends ImportOptions {
   readonly external?: ExternalData;
-  readonly dims?: Readonly<Record<string, number>>;
-  readonly constants?: Readonly<Record<string, Tensor>>;
 }
 
 function infoOf(wire: Wire, sizes: OnnxOptions['dims'] = {}): TensorInfo {
@@ -72,9 +72,7 @@ export class OnnxRunner implements Runner {
 
     this.#constants = new Map(
       Object.entries(constants).map(([name, tensor]) => {
-        const wire = this.#graph.inputs.find((input) => input.name === name);
-        if (wire === undefined)
-          throw new OpsmithError(`The model has no input ${JSON.stringify(name)} to hold constant.`);
+        const wire = this.#graph.inputs.find((input) => input.name === name) ?? refuseUnknownConstant(name);
         checkFeed(infoOf(wire, dims), tensor);
         return [wire, tensor.clone()];
       }),
@@ -99,9 +97,7 @@ export class OnnxRunner implements Runner {
   /** The whole model as one graph, which only a model with no shape or branch that depends on data has. */
   toGraph(): GraphFunction {
     const trace = this.#usual.traceDeclared();
-    if (trace === undefined || trace.next !== undefined) {
-      throw new StagedModelError();
-    }
+    if (trace === undefined || trace.next !== undefined) throw new StagedModelError();
     trace.graph.declareInputs(trace.placeholders);
     for (const [wire, value] of trace.results) trace.graph.createOutput(wire.name, value as Value);
     return trace.graph;

@@ -1,10 +1,11 @@
 // What the converter of one TFLite operator is, and what it can ask about that operator.
+
 import {
+  type ActivationName,
   type Condition,
   Constant,
   type ElementType,
   isStaticShape,
-  OpsmithError,
   range,
   type Shape,
   toValue,
@@ -12,9 +13,12 @@ import {
   type ValueLike,
 } from '../../core/index.ts';
 import { LIMITS } from '../../core/limits.ts';
+import { activation } from '../../graph/activation.ts';
+import { type Arithmetic, arithmetic } from '../../graph/arithmetic.ts';
 import type { GraphFunction } from '../../graph/function.ts';
 import { dequantize } from '../../graph/quantization/stored-values.ts';
 import type { SymbolicValues } from '../../graph/symbolic-values.ts';
+import { ConverterChecks } from '../checks.ts';
 import type { TfliteOperator } from './read/read-model.ts';
 import type { Table } from './read/table.ts';
 import type { TfliteTensor } from './read/tensors.ts';
@@ -30,19 +34,27 @@ export interface Scope {
   valueOf(tensor: TfliteTensor): Value;
 }
 
-/** The bounds of the fused activations that clip, by their codes. */
-const CLIPS: Readonly<Record<number, { min: number; max: number }>> = { 2: { min: -1, max: 1 }, 3: { min: 0, max: 6 } };
-const [NO_ACTIVATION, RELU, TANH] = [0, 1, 4];
+/** The fused activations, in the order of their codes. */
+const ACTIVATIONS: readonly (readonly [ActivationName, ...number[]])[] = [
+  ['none'],
+  ['relu'],
+  ['clip', -1, 1],
+  ['clip', 0, 6],
+  ['tanh'],
+];
 
-export class OperatorContext {
+export class OperatorContext extends ConverterChecks {
   readonly graph: GraphFunction;
+  readonly math: Arithmetic;
   readonly operator: TfliteOperator;
   readonly options: Table;
   readonly place: string;
   readonly #scope: Scope;
 
   constructor(scope: Scope, operator: TfliteOperator, place: string) {
+    super();
     this.graph = scope.graph;
+    this.math = arithmetic(scope.graph);
     this.operator = operator;
     this.options = operator.options;
     this.place = place;
@@ -58,10 +70,6 @@ export class OperatorContext {
     return this.operator.outputs[0].element;
   }
 
-  fail(problem: string): never {
-    throw new OpsmithError(`${problem}.`);
-  }
-
   /** What cannot be settled now is checked in each run. */
   require(condition: Condition, problem: string): void {
     if (condition === false) this.fail(problem);
@@ -74,10 +82,8 @@ export class OperatorContext {
 
   /** An input as it is, quantised or not, for operators that only move elements. */
   stored(position: number, rank?: number): Value {
-    const value = this.#scope.valueOf(this.operator.inputs[position] ?? this.fail(`input ${position} is missing`));
-    if (rank !== undefined && value.dims.length !== rank)
-      this.fail(`input ${position} is ${value.type}, but must have ${rank} axes`);
-    return value;
+    const tensor = this.operator.inputs[position];
+    return this.checkInput(tensor && this.#scope.valueOf(tensor), position, rank);
   }
 
   /** The numbers that an input stands for. The passes turn layers on them back into integer kernels. */
@@ -113,6 +119,11 @@ export class OperatorContext {
     return isStaticShape(dims) ? dims : this.fail(`input ${position} is [${dims}], but must be fixed`);
   }
 
+  /** The axes of the first input that the input at `position` lists. */
+  axes(position: number): number[] {
+    return this.numbers(position).map((axis) => this.axis(axis, this.stored(0).dims.length));
+  }
+
   /** The one number, whole or not, in a constant input. */
   scalar(position: number): number {
     const [value, other] = this.knownDims(position) ?? [];
@@ -121,22 +132,12 @@ export class OperatorContext {
       : this.fail(`input ${position} must be one constant number`);
   }
 
-  /** An axis that may count from the end. */
-  axis(given: number, rank: number): number {
-    if (!(Number.isInteger(given) && given >= -rank && given < rank)) this.fail(`${given} is not one of ${rank} axes`);
-    return given < 0 ? given + rank : given;
-  }
-
   /** Applies the fused activation in that field of the options. */
   activate(result: ValueLike, field: number): Value {
     const [input, code] = [toValue(result), this.options.byte(field)];
-    if (code === NO_ACTIVATION) return input;
-    const real = dequantize(this.graph, input);
-    if (code === RELU) return this.graph.createRelu({ input: real }).result;
-    if (code === TANH) return this.graph.createTanh({ input: real }).result;
-    return this.graph.createClip({
-      input: real,
-      ...(CLIPS[code] ?? this.fail(`fused activation ${code} is not supported`)),
-    }).result;
+    const [fusedActivation, ...fusedActivationArgs] =
+      ACTIVATIONS[code] ?? this.fail(`fused activation ${code} is not supported`);
+    if (fusedActivation === 'none') return input;
+    return activation(this.graph, dequantize(this.graph, input), { fusedActivation, fusedActivationArgs });
   }
 }

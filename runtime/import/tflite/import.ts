@@ -22,17 +22,13 @@ import { reinterpret } from '../../graph/quantization/stored-values.ts';
 import { SymbolicValues } from '../../graph/symbolic-values.ts';
 import { alongAxis, convertTo } from '../../graph/values.ts';
 import { NameTable } from '../../names.ts';
+import { type ImportOptions, refuseUnknownConstant } from '../options.ts';
 import { Problems } from '../problems.ts';
 import { type Converter, OperatorContext, type Scope } from './converter.ts';
 import { converterOf, TAKING_COMPLEX } from './converters/index.ts';
 import { readModel, type TfliteModel, type TfliteOperator } from './read/read-model.ts';
 import { damaged } from './read/table.ts';
 import type { TfliteTensor } from './read/tensors.ts';
-
-export interface TfliteOptions {
-  readonly dims?: Readonly<Record<string, number>>;
-  readonly constants?: Readonly<Record<string, Tensor>>;
-}
 
 /** Gives the size of a free axis of an input, from its name and the size in the file. */
 type SizeOf = (name: string, stored: number) => Dim;
@@ -82,9 +78,7 @@ class Importer implements Scope {
       const input = held ? new Constant(held.clone(), name) : this.graph.createInput(name, type);
       this.#values.set(tensor, this.#withChannelScales(input, tensor));
     }
-    const unknown = [...constants.keys()].find((name) => !inputNames.has(name));
-    if (unknown !== undefined)
-      throw new OpsmithError(`The model has no input ${JSON.stringify(unknown)} to hold constant.`);
+    for (const name of constants.keys()) if (!inputNames.has(name)) refuseUnknownConstant(name);
     for (const operator of operators) this.#convert(operator);
     for (const tensor of outputs)
       this.graph.createOutput(outputNames.claim(tensor.name || 'output'), this.valueOf(tensor));
@@ -151,7 +145,7 @@ class Importer implements Scope {
 export function importTflite(
   bytes: Uint8Array,
   pack: OpPack,
-  { dims = {}, constants = {} }: TfliteOptions = {},
+  { dims = {}, constants = {} }: ImportOptions = {},
 ): GraphFunction {
   const problems = new Problems();
   const model = readModel(bytes, problems);

@@ -1,6 +1,14 @@
 // Ops on two or more tensors that broadcast. From opset 7 on, most are renamings that defs/ maps.
 import type { GraphBuilder } from '../../../../generated/index.ts';
-import { broadcastsTo, isFloat, isHalfKind, repeat, shapesEqual, type Value } from '../../../core/index.ts';
+import {
+  broadcastsTo,
+  type ElementType,
+  isFloat,
+  isHalfKind,
+  repeat,
+  shapesEqual,
+  type Value,
+} from '../../../core/index.ts';
 import { alongAxis, convertTo, reshape, widened } from '../../../graph/values.ts';
 import type { Attributes } from '../attributes.ts';
 import type { Converter, Converters, NodeContext } from '../converter.ts';
@@ -12,9 +20,7 @@ type Combine = (graph: GraphBuilder, operands: Pair) => { readonly result: Value
 function operandsOf(node: NodeContext): Pair {
   const [lhs, given] = [node.input(0), node.input(1)];
   if (node.opset >= 7) return { lhs, rhs: given };
-  const after = node.has('axis')
-    ? lhs.dims.length - node.axis(node.int('axis'), lhs.dims.length) - given.dims.length
-    : 0;
+  const after = node.has('axis') ? lhs.dims.length - node.axisOf(lhs) - given.dims.length : 0;
   const rhs = reshape(node.graph, given, given.type.size === 1 ? [] : [...given.dims, ...repeat(1, after)]);
   const fits = node.flag('broadcast')
     ? after >= 0 && broadcastsTo(rhs.dims, lhs.dims)
@@ -34,13 +40,16 @@ function variadic(combine: Combine): Converter {
   };
 }
 
+function powerElement(base: Value, exponent: Value): ElementType {
+  if (isHalfKind(base.type.kind)) return 'float32';
+  return isFloat(exponent.type.element) && !isFloat(base.type.element) ? 'float64' : base.type.element;
+}
+
 /** The exponent may be of another type. The result has the base's. */
 const pow: Combine = (graph, { lhs, rhs }) => {
-  const { element } = lhs.type;
-  const isExact = isFloat(element) ? !isHalfKind(lhs.type.kind) : !isFloat(rhs.type.element);
-  const working = isExact ? element : isFloat(element) ? 'float32' : 'float64';
+  const working = powerElement(lhs, rhs);
   const power = graph.createPow({ lhs: convertTo(graph, lhs, working), rhs: convertTo(graph, rhs, working) });
-  return { result: convertTo(graph, power.result, element) };
+  return { result: convertTo(graph, power.result, lhs.type.element) };
 };
 
 function mean(node: NodeContext): Value {

@@ -1,7 +1,9 @@
-// Attention, and the rotary embedding of its positions.
-import { type Dim, dim, insertAt, repeat, type Value } from '../../../core/index.ts';
-import { sliceAxis } from '../../../graph/arithmetic.ts';
+// ONNX's Attention, and the parts that its relatives in com.microsoft are built from.
+
+import { type Dim, dim, type Value } from '../../../core/index.ts';
 import { alongAxis, convertTo, reshape, transpose, widened, withRank } from '../../../graph/values.ts';
+import { withLength } from '../../padding.ts';
+import { withNewAxis } from '../../shapes.ts';
 import type { Attributes } from '../attributes.ts';
 import type { Converters, NodeContext } from '../converter.ts';
 
@@ -19,7 +21,8 @@ export function withHeadsFirst(node: NodeContext, input: Value, heads: Dim): Val
   return transpose(node.graph, splitHeads(node, input, heads), SWAP_HEADS);
 }
 
-function headsFirst(node: NodeContext, input: Value, headsAttribute: string): Value {
+/** Like `withHeadsFirst`, but an input with four axes already has that form. */
+export function perHead(node: NodeContext, input: Value, headsAttribute: string): Value {
   return input.dims.length === 4 ? input : withHeadsFirst(node, input, node.int(headsAttribute));
 }
 
@@ -29,11 +32,11 @@ export function mergeHeads(node: NodeContext, input: Value): Value {
   return reshape(node.graph, transpose(node.graph, input, SWAP_HEADS), [batch, length, dim.mul(heads, depth)]);
 }
 
-function afterPast(node: NodeContext, past: Value | undefined, current: Value): Value {
+export function afterPast(node: NodeContext, past: Value | undefined, current: Value): Value {
   return past ? node.graph.createConcat({ inputs: [past, current], dim: 2 }).result : current;
 }
 
-export interface AttentionInputs {
+interface AttentionInputs {
   /** These three are [batch, heads, sequence, depth]. The key and the value may have fewer heads. */
   readonly query: Value;
   readonly key: Value;
@@ -46,12 +49,13 @@ export interface AttentionInputs {
   readonly softcap: number;
 }
 
-function withHeads(node: NodeContext, input: Value, heads: Dim): Value {
+/** Repeats each head of a key or a value for the query heads that share it. */
+function withRepeatedHeads(node: NodeContext, input: Value, heads: Dim): Value {
   const [batch, own, ...rest] = input.dims;
   node.require(dim.eq(dim.mod(heads, own), 0), `${heads} query heads cannot share those of ${input.type}`);
   const group = dim.floorDiv(heads, own);
   if (group === 1) return input;
-  const grouped = reshape(node.graph, input, [batch, own, 1, ...rest]);
+  const grouped = withNewAxis(node.graph, input, 2);
   const repeated = node.graph.createBroadcast({ input: grouped, targetDim: [batch, own, group, ...rest] });
   return reshape(node.graph, repeated.result, [batch, heads, ...rest]);
 }
@@ -62,7 +66,7 @@ export function attend(node: NodeContext, inputs: AttentionInputs): { result: Va
   const { bias, softcap } = inputs;
   const query = widened(graph, inputs.query);
   const [key, value] = [inputs.key, inputs.value].map((input) =>
-    withHeads(node, convertTo(graph, input, query.type.element), query.dims[1]),
+    withRepeatedHeads(node, convertTo(graph, input, query.type.element), query.dims[1]),
   );
   const scale = inputs.scale ?? 1 / Math.sqrt(node.known.number(query.dims[3]));
   const scaled = math.mul(graph.createBatchMatMul({ lhs: query, rhs: key, transposeRhs: true }).result, scale);
@@ -78,7 +82,7 @@ export function attend(node: NodeContext, inputs: AttentionInputs): { result: Va
   return { result, scores: [scaled, capped, biased, weights] };
 }
 
-export interface KeyRange {
+interface KeyRange {
   /** How far before and after its own position a query sees. A negative number is no bound. */
   readonly left: number;
   readonly right: number;
@@ -120,10 +124,7 @@ function attentionBias(node: NodeContext, query: Value, keys: Dim): Value | unde
     const missing = dim.sub(keys, given.dims.at(-1) ?? keys);
     node.require(dim.ge(missing, 0), `the mask ${mask.type} is longer than the ${keys} keys`);
     const isPadded = missing !== 0 && (node.opset >= 24 || given.dims.at(-1) !== 1);
-    bias = isPadded
-      ? graph.createPad({ input: given, pads: [...repeat(0, 2 * given.dims.length - 1), missing], value: -Infinity })
-          .result
-      : given;
+    bias = isPadded ? withLength(graph, given, given.dims.length - 1, keys, -Infinity) : given;
   }
   const queries = query.dims[2];
   const ends = lengths && alongAxis(graph, convertTo(graph, lengths, 'int32'), 0, 4);
@@ -140,9 +141,9 @@ function scoresOutput(node: Attributes): number {
 
 function attention(node: NodeContext): Value[] {
   const { graph, math } = node;
-  const query = headsFirst(node, node.input(0), 'q_num_heads');
+  const query = perHead(node, node.input(0), 'q_num_heads');
   const [key, value] = [1, 2].map((position) =>
-    afterPast(node, node.optionalInput(position + 3), headsFirst(node, node.input(position), 'kv_num_heads')),
+    afterPast(node, node.optionalInput(position + 3), perHead(node, node.input(position), 'kv_num_heads')),
   );
   const bias = attentionBias(node, query, key.dims[2]);
   const working =
@@ -164,70 +165,6 @@ function attention(node: NodeContext): Value[] {
   return [node.input(0).dims.length === 3 ? mergeHeads(node, output) : output, key, value, narrowed(shown)];
 }
 
-/** Turns the first pairs along the last axis of `input` by angles whose `cosines` and `sines` broadcast to them. */
-function rotate(node: NodeContext, input: Value, cosines: Value, sines: Value, interleaved: boolean): Value {
-  const { graph, math } = node;
-  const axis = input.dims.length - 1;
-  const [outer, depth, pairs] = [input.dims.slice(0, -1), input.dims[axis], cosines.dims.at(-1) ?? 1];
-  const turned = dim.mul(pairs, 2);
-  const wide = widened(graph, input);
-  const pairAxis = interleaved ? axis + 1 : axis;
-  const paired = (dims: readonly Dim[], size: number): Dim[] => [
-    ...dims,
-    ...(interleaved ? [pairs, size] : [size, pairs]),
-  ];
-  const both = reshape(graph, sliceAxis(graph, wide, axis, 0, turned), paired(outer, 2));
-  const [real, imaginary] = [0, 1].map((part) => sliceAxis(graph, both, pairAxis, part, 1));
-  const [cos, sin] = [cosines, sines].map((table) =>
-    reshape(graph, convertTo(graph, table, wide.type.element), paired(table.dims.slice(0, -1), 1)),
-  );
-  const inputs = [
-    math.sub(math.mul(real, cos), math.mul(imaginary, sin)),
-    math.add(math.mul(real, sin), math.mul(imaginary, cos)),
-  ];
-  const front = reshape(graph, graph.createConcat({ inputs, dim: pairAxis }).result, [...outer, turned]);
-  const rest = dim.sub(depth, turned);
-  const whole =
-    rest === 0
-      ? front
-      : graph.createConcat({ inputs: [front, sliceAxis(graph, wide, axis, turned, rest)], dim: axis }).result;
-  return convertTo(graph, whole, input.type.element);
-}
-
-/** `tables` are the cosines and the sines, each [batch, sequence, pairs]. The input has three axes or four. */
-export function rotateHeads(
-  node: NodeContext,
-  input: Value,
-  heads: Dim,
-  tables: readonly Value[],
-  interleaved: boolean,
-): Value {
-  const isMerged = input.dims.length !== 4;
-  const [cosines, sines] = tables.map((table) => {
-    if (table.dims.length !== 3) node.fail(`the angles ${table.type} are not one row for each position`);
-    return reshape(node.graph, table, insertAt(table.dims, isMerged ? 2 : 1, 1));
-  });
-  return reshape(
-    node.graph,
-    rotate(node, isMerged ? splitHeads(node, input, heads) : input, cosines, sines, interleaved),
-    input.dims,
-  );
-}
-
-function rotaryEmbedding(node: NodeContext): Value {
-  const [input, indices] = [node.input(0), node.optionalInput(3)];
-  const heads = input.dims.length === 4 ? 1 : node.int('num_heads');
-  const tables = [node.input(1), node.input(2)].map((data) =>
-    indices ? node.graph.createGather({ data, indices }).result : data,
-  );
-  const turned = node.int('rotary_embedding_dim', 0) || dim.floorDiv(input.dims.at(-1) ?? 0, heads);
-  node.require(
-    dim.eq(dim.mul(tables[0].dims.at(-1) ?? 0, 2), turned),
-    `the cosines ${node.input(1).type} do not turn ${turned} elements`,
-  );
-  return rotateHeads(node, input, heads, tables, node.flag('interleaved'));
-}
-
 export const ATTENTION: Converters = {
   Attention: {
     attributes: [
@@ -237,5 +174,4 @@ export const ATTENTION: Converters = {
     check: (node) => [scoresOutput(node), node.kind('softmax_precision', 'float32')],
     convert: attention,
   },
-  RotaryEmbedding: { attributes: ['interleaved', 'num_heads', 'rotary_embedding_dim'], convert: rotaryEmbedding },
 };

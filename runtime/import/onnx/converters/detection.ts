@@ -8,6 +8,9 @@ import type { Converters, NodeContext } from '../converter.ts';
 /** Models write "no limit" as the largest int64. */
 const MOST_BOXES = 2 ** 31 - 1;
 
+/** The values of ROIAlign's `mode`. */
+const ROI_MODES = { avg: 0, max: 2 };
+
 function nonMaxSuppression(node: NodeContext): Value {
   const [most = 0, iouThreshold, scoreThreshold] = [2, 3, 4].map((position) => node.numbers(position)?.[0]);
   const [indices, count] = node.intermediates(
@@ -27,12 +30,12 @@ function nonMaxSuppression(node: NodeContext): Value {
 
 function roiSettings(node: Attributes): { mode: number; aligned: boolean } {
   const aligned = node.mapped('coordinate_transformation_mode', { half_pixel: true, output_half_pixel: false });
-  return { mode: node.mapped('mode', { avg: 0, max: 2 }), aligned: aligned && node.opset >= 16 };
+  return { mode: node.mapped('mode', ROI_MODES), aligned: aligned && node.opset >= 16 };
 }
 
 function roiAlign(node: NodeContext): Value {
   const { result } = node.graph.createROIAlign({
-    featureMap: channelsLast(node.graph, node.input(0)),
+    featureMap: channelsLast(node.graph, node.input(0, 4)),
     boxes: node.input(1),
     batchIndices: node.input(2),
     ...roiSettings(node),

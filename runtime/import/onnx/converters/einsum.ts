@@ -1,7 +1,9 @@
 // Einsum, as matrix products of one operand after another.
+
 import type { GraphBuilder } from '../../../../generated/index.ts';
 import { type Dim, dim, omit, product, range, type Value } from '../../../core/index.ts';
 import { reshape, transpose } from '../../../graph/values.ts';
+import { withoutAxes } from '../../shapes.ts';
 import type { Attributes } from '../attributes.ts';
 import type { Converters, NodeContext } from '../converter.ts';
 import { matMul } from './matmul.ts';
@@ -45,7 +47,7 @@ function arranged(graph: GraphBuilder, operand: Labelled, groups: readonly (read
 function simplified(node: NodeContext, given: Labelled): Labelled {
   const { graph } = node;
   const ones = range(given.labels.length).filter((axis) => given.value.dims[axis] === 1);
-  const [value, labels] = [reshape(graph, given.value, omit(given.value.dims, ones)), omit(given.labels, ones)];
+  const [value, labels] = [withoutAxes(graph, given.value, ones), omit(given.labels, ones)];
   const second = labels.findIndex((label, axis) => labels.indexOf(label) < axis);
   if (second < 0) return { value, labels };
   const pair = [labels.indexOf(labels[second]), second];
@@ -83,14 +85,8 @@ function contracted(node: NodeContext, first: Labelled, second: Labelled, needed
   const rhs = arranged(graph, right, [...leading, depth, columns]);
   const result = depth.length === 0 ? node.math.mul(lhs, rhs) : matMul(graph, lhs, rhs);
   const labels = [...batch, ...rows, ...columns];
-  return {
-    labels,
-    value: reshape(
-      graph,
-      result,
-      labels.map((label) => sizeOf(columns.includes(label) ? right : left, label)),
-    ),
-  };
+  const sizes = labels.map((label) => sizeOf(columns.includes(label) ? right : left, label));
+  return { labels, value: reshape(graph, result, sizes) };
 }
 
 function einsum(node: NodeContext): Value {
@@ -116,11 +112,8 @@ function einsum(node: NodeContext): Value {
       contracted(node, before, operand, [...wanted, ...rest.slice(position + 1).flatMap(({ labels }) => labels)]),
     first,
   );
-  return arranged(
-    node.graph,
-    summed(node.graph, whole, wanted),
-    wanted.map((label) => [label]),
-  );
+  const groups = wanted.map((label) => [label]);
+  return arranged(node.graph, summed(node.graph, whole, wanted), groups);
 }
 
 export const EINSUM: Converters = { Einsum: { attributes: ['equation'], check: parseEquation, convert: einsum } };

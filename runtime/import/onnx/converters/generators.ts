@@ -19,8 +19,8 @@ import type { Converters, NodeContext } from '../converter.ts';
 function constantTensor(node: NodeContext): Tensor {
   if (node.has('value_float')) return new Tensor('float32', [node.float('value_float')], []);
   if (node.has('value_floats')) return new Tensor('float32', node.floats('value_floats'));
-  if (node.has('value_int')) return new Tensor('int64', [node.int('value_int')], []);
-  if (node.has('value_ints')) return new Tensor('int64', node.ints('value_ints'));
+  if (node.has('value_int')) return new Tensor('int64', node.exactInts('value_int'), []);
+  if (node.has('value_ints')) return new Tensor('int64', node.exactInts('value_ints'));
   return node.tensor(node.has('sparse_value') ? 'sparse_value' : 'value');
 }
 
@@ -30,10 +30,10 @@ function int64Value(node: NodeContext, values: Shape, dims: readonly number[]): 
 
 function rangeLength(node: NodeContext): Dim {
   if (isFloat(node.input(0).type.element)) {
-    const [start, limit, delta] = [0, 1, 2].map((position) => node.numbers(position)?.[0] ?? 0);
+    const [start, limit, delta] = [0, 1, 2].map((position) => node.scalar(position));
     return delta === 0 ? node.fail('delta is 0') : Math.max(Math.ceil((limit - start) / delta), 0);
   }
-  const [start, limit, step] = node.inputs.map((input) => node.known.dims(input)[0]);
+  const [start, limit, step] = [0, 1, 2].map((position) => node.size(position));
   const delta = node.known.number(step);
   if (delta === 0) node.fail('delta is 0');
   return dim.max(stepsToCover(dim.sub(limit, start), delta), 0);
@@ -41,21 +41,17 @@ function rangeLength(node: NodeContext): Dim {
 
 function range(node: NodeContext): ValueLike {
   const { graph } = node;
-  const [start, , delta] = node.inputs.map((input) => widened(graph, reshape(graph, input, [])));
+  const [start, delta] = [0, 2].map((position) => widened(graph, reshape(graph, node.input(position), [])));
   const counter = iota(graph, start.type.element, rangeLength(node));
   return convertTo(graph, node.math.add(node.math.mul(counter, delta), start), node.input(0).type.element);
 }
 
 function eyeLike(node: NodeContext): ValueLike {
   const { math } = node;
-  const { dims, type } = node.input(0);
-  if (dims.length !== 2) node.fail(`${type} is not a matrix`);
+  const { dims, type } = node.input(0, 2);
   const above = math.sub(math.counter(dims[1], 'int64'), math.counter(dims[0], 'int64', 0, 2));
-  return convertTo(
-    node.graph,
-    math.equal(above, node.int('k', 0)),
-    node.has('dtype') ? node.kind('dtype') : type.element,
-  );
+  const element = node.has('dtype') ? node.kind('dtype') : type.element;
+  return convertTo(node.graph, math.equal(above, node.int('k', 0)), element);
 }
 
 export const GENERATORS: Converters = {

@@ -50,8 +50,7 @@ function oneHot(node: NodeContext): ValueLike {
   const indices = convertTo(graph, node.input(0), 'int64');
   const axis = node.axis(node.int('axis', -1), indices.dims.length + 1);
   // Unlike other sizes in ONNX, the depth may be a float.
-  const depths = isFloat(node.input(1).type.element) ? node.numbers(1)?.map(Math.trunc) : node.dims(1);
-  const depth = depths?.length === 1 ? depths[0] : node.fail('input 1 must have one element');
+  const depth = isFloat(node.input(1).type.element) ? Math.trunc(node.scalar(1)) : node.size(1);
   return graph.createOneHot({ indices, values: node.input(2), depth, axis });
 }
 

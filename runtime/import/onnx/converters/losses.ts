@@ -1,6 +1,8 @@
 // The losses of classifiers.
-import { insertAt, range, type Value } from '../../../core/index.ts';
+
+import { range, type Value } from '../../../core/index.ts';
 import { convertTo, reshape, widened } from '../../../graph/values.ts';
+import { withNewAxis } from '../../shapes.ts';
 import type { Attributes } from '../attributes.ts';
 import type { Converters, NodeContext } from '../converter.ts';
 
@@ -16,7 +18,7 @@ function likelihoodLoss(node: NodeContext, logarithms: Value): Value {
   const labels = counted(given);
   const picked = graph.createGatherElements({
     data: logarithms,
-    indices: reshape(graph, labels, insertAt(labels.dims, 1, 1)),
+    indices: withNewAxis(graph, labels, 1),
     dim: 1,
   });
   const classWeights = node.optionalInput(2);

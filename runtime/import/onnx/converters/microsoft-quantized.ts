@@ -47,8 +47,7 @@ function gemm(node: NodeContext): ValueLike {
     const matrix = dequantizedInput(node, 3 * operand, node.flag(name) ? 0 : 1);
     return transpose(graph, matrix, node.flag(name) ? [1, 0] : [0, 1]);
   });
-  const [product, bias] = [graph.createFullyConnected({ input, weights }).result, dequantizedBias(node, 6)];
-  const sum = bias ? math.add(product, bias) : product;
+  const sum = math.add(graph.createFullyConnected({ input, weights }).result, dequantizedBias(node, 6));
   const result = node.float('alpha', 1) === 1 ? sum : math.mul(sum, node.float('alpha'));
   return node.optionalInput(7) ? quantizedResult(node, result, 7) : result;
 }

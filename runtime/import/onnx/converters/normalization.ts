@@ -1,7 +1,9 @@
 // Normalisations and softmax.
+
 import type { GraphBuilder } from '../../../../generated/index.ts';
 import { dim, omit, product, range, type Value, type ValueLike } from '../../../core/index.ts';
 import { alongAxis, channelsFirst, channelsLast, convertTo, flatten, reshape, widened } from '../../../graph/values.ts';
+import { withNewAxis } from '../../shapes.ts';
 import type { Converter, Converters, NodeContext } from '../converter.ts';
 
 /** Before opset 13, these ops work on `axis` and all the axes after it at once. */
@@ -116,17 +118,14 @@ function groupNormalization(node: NodeContext): Value {
       : reshape(graph, given, [...grouped.dims.slice(1, 3), ...sizes.map(() => 1)]);
   });
   const factor = math.div(scale, math.sqrt(math.add(variance, node.float('epsilon', 1e-5))));
-  return convertTo(
-    graph,
-    reshape(graph, math.add(math.mul(centred, factor), bias), input.dims),
-    node.input(0).type.element,
-  );
+  const result = math.add(math.mul(centred, factor), bias);
+  return convertTo(graph, reshape(graph, result, input.dims), node.input(0).type.element);
 }
 
 function meanVarianceNormalization(node: NodeContext): Value {
   const { graph, math } = node;
   const input = node.input(0);
-  const axes = node.ints('axes', [0, 2, 3]).map((axis) => node.axis(axis, input.dims.length));
+  const axes = node.axesAttribute(input.dims.length, [0, 2, 3]);
   const { centred, variance } = moments(node, input, axes);
   return convertTo(graph, math.div(centred, math.add(math.sqrt(variance), 1e-9)), input.type.element);
 }
@@ -135,16 +134,9 @@ function lpNormalization(node: NodeContext): Value {
   const { graph, math } = node;
   const input = widened(graph, node.input(0));
   const axis = node.axisOf(input, -1);
-  const norm = reshape(
-    graph,
-    graph.createVectorNorm({ input, axis, p: node.int('p', 2) }).result,
-    input.dims.with(axis, 1),
-  );
-  return convertTo(
-    graph,
-    math.div(input, math.replace(norm, math.equal(norm, 0), Infinity)),
-    node.input(0).type.element,
-  );
+  const norm = withNewAxis(graph, graph.createVectorNorm({ input, axis, p: node.int('p', 2) }).result, axis);
+  const divisor = math.replace(norm, math.equal(norm, 0), Infinity);
+  return convertTo(graph, math.div(input, divisor), node.input(0).type.element);
 }
 
 function localResponseNormalization(node: NodeContext): ValueLike {

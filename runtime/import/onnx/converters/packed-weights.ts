@@ -1,7 +1,9 @@
 // com.microsoft's MatMulNBits. Its weights are unpacked to float32 once, while the model is imported.
+
 import { Constant, Tensor, type Value } from '../../../core/index.ts';
 import { checkTensorSize } from '../../../core/limits.ts';
 import { convertTo } from '../../../graph/values.ts';
+import { packedNumber } from '../../nibbles.ts';
 import type { Attributes } from '../attributes.ts';
 import type { Converters, NodeContext } from '../converter.ts';
 
@@ -19,11 +21,6 @@ function packingOf(node: Attributes): Packing {
   if (node.hasInput(4)) node.fail('the input g_idx is not supported');
   checkTensorSize('float32', [depth, columns]);
   return { depth, columns, bits, blockSize };
-}
-
-/** The first of the numbers in a byte has its lowest bits. */
-function unpacked(bytes: Uint8Array, position: number, bits: number): number {
-  return (bytes[Math.floor((position * bits) / 8)] >> ((position * bits) & 7)) & ((1 << bits) - 1);
 }
 
 function unpackWeights(node: NodeContext): Tensor {
@@ -49,11 +46,11 @@ function unpackWeights(node: NodeContext): Tensor {
     for (let column = 0; column < columns; column++) {
       const scale = scales[column * blocks + block];
       const offset = packedOffsets
-        ? unpacked(packedOffsets, (column * offsetBytes * 8) / bits + block, bits)
+        ? packedNumber(packedOffsets, (column * offsetBytes * 8) / bits + block, bits)
         : (plainOffsets?.[column * blocks + block] ?? 2 ** (bits - 1));
       const start = column * blocks * blockSize;
       for (let row = first; row < end; row++)
-        weights[row * columns + column] = (unpacked(bytes, start + row, bits) - offset) * scale;
+        weights[row * columns + column] = (packedNumber(bytes, start + row, bits) - offset) * scale;
     }
   }
   return new Tensor('float32', weights, [depth, columns]);

@@ -30,7 +30,7 @@ function pad(node: NodeContext): ValueLike {
 function centerCropPad(node: NodeContext): ValueLike {
   const input = node.input(0);
   const rank = input.dims.length;
-  const axes = node.ints('axes', range(rank)).map((axis) => node.axis(axis, rank));
+  const axes = node.axesAttribute(rank, range(rank));
   const sizes = node.spread('shape', node.known.dims(node.input(1)), axes, input.dims);
   const growth = sizes.map((size, axis) => dim.sub(size, input.dims[axis]));
   const half = (amount: Dim): Dim => dim.floorDiv(dim.max(amount, 0), 2);

@@ -1,11 +1,11 @@
 // The quantisation ops. The QLinear ones become float ops between conversions, which a pass turns into integer layers.
 import { dim, type ElementType, isFloat, range, type Value, type ValueLike } from '../../../core/index.ts';
-import { iota } from '../../../graph/arithmetic.ts';
 import { quantizeDynamically, scalarConstant, vectorAlong } from '../../../graph/quantization/stored-values.ts';
 import { alongAxis, channelsFirst, channelsLast, convertTo, flatten, reshape } from '../../../graph/values.ts';
 import type { Converters, NodeContext } from '../converter.ts';
+import { CONVOLUTION_ATTRIBUTES, convolve } from './convolution.ts';
 import { matMul } from './matmul.ts';
-import { autoPad, CONVOLUTION_ATTRIBUTES, convolve, readWindow } from './windows.ts';
+import { autoPad, readWindow } from './windows.ts';
 
 /** A scale or an offset that has one element, or one for each index along `axis`, shaped to broadcast to `input`. */
 function perAxis(node: NodeContext, parameter: Value, input: Value, axis: number): Value {
@@ -19,14 +19,13 @@ function linearParameter(node: NodeContext, parameter: Value): Value {
   const { graph } = node;
   const [input, blockSize] = [node.input(0), node.int('block_size', 0)];
   if (blockSize <= 0 || parameter.type.size === 1) return perAxis(node, parameter, input, node.int('axis', 1));
-  const axis = node.axis(node.int('axis', 1), input.dims.length);
+  const axis = node.axisOf(input, 1);
   const blocks = dim.ceilDiv(input.dims[axis], blockSize);
   node.require(
     parameter.dims.length === input.dims.length && dim.eq(parameter.dims[axis], blocks),
     `${parameter.type} does not have an element for each block of ${blockSize} along axis ${axis} of ${input.type}`,
   );
-  const positions = iota(graph, 'int32', input.dims[axis]);
-  const indices = graph.createDiv({ lhs: positions, rhs: scalarConstant('int32', blockSize) });
+  const indices = node.math.div(node.math.counter(input.dims[axis], 'int32'), blockSize);
   return graph.createGather({ data: parameter, indices, batchDims: axis }).result;
 }
 
@@ -49,7 +48,7 @@ function dequantizeLinear(node: NodeContext): Value {
   return convertTo(node.graph, result, optionalKind(node, 'output_dtype') ?? scale.type.element);
 }
 
-/** The input at `position`, and the scale and the offset that follow it, as the arguments of a linear conversion. */
+/** `input`, the scale at `position` and the offset after it, as the arguments of a linear conversion. */
 export function withParameters(
   node: NodeContext,
   input: Value,
@@ -68,12 +67,10 @@ export function dequantizedInput(node: NodeContext, position: number, axis: numb
 
 /** An int32 bias, which counts in steps of the product of the scales at positions 1 and 4. */
 export function dequantizedBias(node: NodeContext, position: number): Value | undefined {
-  const { graph } = node;
-  const storedBias = node.optionalInput(position);
-  const [lhs, rhs] = [1, 4].map((position) => flatten(graph, node.input(position)));
-  const bias =
-    storedBias && graph.createMul({ lhs: convertTo(graph, storedBias, 'float32'), rhs: graph.createMul({ lhs, rhs }) });
-  return bias?.result;
+  const { graph, math } = node;
+  const bias = node.optionalInput(position);
+  const [inputScale, weightScales] = [node.input(1), node.input(4)].map((scale) => flatten(graph, scale));
+  return bias && math.mul(convertTo(graph, bias, 'float32'), math.mul(inputScale, weightScales));
 }
 
 function qLinearConv(node: NodeContext): ValueLike {
@@ -114,7 +111,7 @@ function matMulInteger(node: NodeContext): ValueLike {
   }
   const centered = (operand: Value, offsets: Value | undefined): Value => {
     const lhs = convertTo(graph, operand, 'int32');
-    return offsets ? graph.createSub({ lhs, rhs: convertTo(graph, offsets, 'int32') }).result : lhs;
+    return offsets ? node.math.sub(lhs, convertTo(graph, offsets, 'int32')) : lhs;
   };
   return matMul(graph, centered(input, inputOffsets), centered(weights, weightOffsets));
 }

@@ -1,8 +1,11 @@
 // RNN, GRU and LSTM. Each direction is a FullyConnected over all steps, and then a Recurrence.
+
 import type { RecurrenceNode, RecurrentActivation, RecurrentUnit } from '../../../../generated/index.ts';
-import { type Dim, dim, insertAt, range, shapesEqual, type Value } from '../../../core/index.ts';
+import { type Dim, dim, range, shapesEqual, type Value } from '../../../core/index.ts';
 import { sliceAxis } from '../../../graph/arithmetic.ts';
 import { convertTo, reshape, transpose, widened } from '../../../graph/values.ts';
+import { withLength } from '../../padding.ts';
+import { stack, withoutAxes } from '../../shapes.ts';
 import type { Attributes } from '../attributes.ts';
 import type { Converter, Converters, NodeContext } from '../converter.ts';
 
@@ -98,15 +101,14 @@ function oneDirection(
   const input = inputs[0] as Value;
   const [inputWeights, weights, biases, hidden, cell, peepholes] = inputs
     .slice(1)
-    .map((all) => all && reshape(graph, sliceAxis(graph, all, 0, direction, 1), all.dims.slice(1)));
+    .map((all) => all && withoutAxes(graph, sliceAxis(graph, all, 0, direction, 1), [0]));
   const [width, units] = (weights as Value).dims;
   const unit = layer.unit(node);
   const part = (values: Value, first: Dim, size: Dim): Value => sliceAxis(graph, values, 0, first, size);
+  // The input's and the state's biases are added up, but for one that the reset gate multiplies.
   const merged = unit === 'gruLinear' ? dim.sub(width, units) : width;
-  const mergedBias = (both: Value): Value => {
-    const recurrent = graph.createPad({ input: part(both, width, merged), pads: [0, dim.sub(width, merged)] });
-    return graph.createAdd({ lhs: part(both, 0, width), rhs: recurrent }).result;
-  };
+  const mergedBias = (both: Value): Value =>
+    node.math.add(part(both, 0, width), withLength(graph, part(both, width, merged), 0, width));
   const state = (given: Value | undefined): Value =>
     given ?? graph.createSplat({ ty: input.type.withDims([input.dims[1], units]), value: 0 }).result;
   return graph.createRecurrence({
@@ -143,32 +145,13 @@ function recurrent(layer: Layer): Converter {
       const count = directionsOf(node).length;
       const inputs = floatInputs(node, layer, count);
       const runs = range(count).map((direction) => oneDirection(node, layer, inputs, direction));
-      const joined = (values: readonly Value[], axis: number, batchFirst: readonly number[]): Value => {
-        const parts = values.map((value) => reshape(graph, value, insertAt(value.dims, axis, 1)));
-        const whole = count === 1 ? parts[0] : graph.createConcat({ inputs: parts, dim: axis }).result;
-        return convertTo(
-          graph,
-          node.flag('layout') ? transpose(graph, whole, batchFirst) : whole,
-          node.input(0).type.element,
-        );
+      const joined = (result: 'outputs' | 'lastHidden' | 'lastCell', axis: number, batchFirst: number[]): Value => {
+        const parts = runs.map((run) => run[result]);
+        const whole = stack(graph, parts, axis);
+        const laidOut = node.flag('layout') ? transpose(graph, whole, batchFirst) : whole;
+        return convertTo(graph, laidOut, node.input(0).type.element);
       };
-      return [
-        joined(
-          runs.map((run) => run.outputs),
-          1,
-          [2, 0, 1, 3],
-        ),
-        joined(
-          runs.map((run) => run.lastHidden),
-          0,
-          [1, 0, 2],
-        ),
-        joined(
-          runs.map((run) => run.lastCell),
-          0,
-          [1, 0, 2],
-        ),
-      ];
+      return [joined('outputs', 1, [2, 0, 1, 3]), joined('lastHidden', 0, [1, 0, 2]), joined('lastCell', 0, [1, 0, 2])];
     },
   };
 }

@@ -1,17 +1,18 @@
 // Ops that give the same elements another shape or order.
+
 import {
   areAxes,
   broadcastable,
   broadcastShape,
   type Dim,
   dim,
-  omit,
   product,
   range,
   sameDim,
   type ValueLike,
 } from '../../../core/index.ts';
 import { reshape, transpose } from '../../../graph/values.ts';
+import { givenProduct, reshapeInferring, tile, withoutAxes } from '../../shapes.ts';
 import type { Attributes } from '../attributes.ts';
 import type { Converters, NodeContext } from '../converter.ts';
 
@@ -27,11 +28,8 @@ function reshapeTo(node: NodeContext): ValueLike {
       node.require(dim.ge(size, Number(copiesZeros)), `the size ${size} is not positive`);
     return size;
   });
-  const inferred = sizes.indexOf(-1);
-  if (inferred < 0) return reshape(node.graph, input, sizes);
-  const others = product(omit(sizes, [inferred]));
-  node.require(dim.gt(others, 0), `the -1 in [${sizes}] cannot be inferred`);
-  return node.graph.createReshape({ input, dims: sizes.with(inferred, dim.floorDiv(input.type.size, others)) });
+  if (sizes.includes(-1)) node.require(dim.gt(givenProduct(sizes), 0), `the -1 in [${sizes}] cannot be inferred`);
+  return reshapeInferring(node.graph, input, sizes);
 }
 
 function squeeze(node: NodeContext): ValueLike {
@@ -40,7 +38,7 @@ function squeeze(node: NodeContext): ValueLike {
   const axes = node.axes(1, rank) ?? range(rank).filter((axis) => node.known.decide(dim.eq(input.dims[axis], 1)));
   for (const axis of axes)
     node.require(dim.eq(input.dims[axis], 1), `axis ${axis} of ${input.type} does not have size 1`);
-  return reshape(node.graph, input, omit(input.dims, axes));
+  return withoutAxes(node.graph, input, axes);
 }
 
 function unsqueeze(node: NodeContext): ValueLike {
@@ -49,12 +47,9 @@ function unsqueeze(node: NodeContext): ValueLike {
     input.dims.length + (node.has('axes') ? node.ints('axes').length : node.known.number(node.input(1).type.size));
   const axes = node.axes(1, rank) ?? [];
   if (!areAxes(axes, rank)) node.fail(`the axes [${axes}] repeat`);
-  const sizes = [...input.dims];
-  return reshape(
-    node.graph,
-    input,
-    range(rank).map((axis) => (axes.includes(axis) ? 1 : (sizes.shift() as Dim))),
-  );
+  const remaining = [...input.dims];
+  const sizes = range(rank).map((axis) => (axes.includes(axis) ? 1 : (remaining.shift() as Dim)));
+  return reshape(node.graph, input, sizes);
 }
 
 function expand(node: NodeContext): ValueLike {
@@ -64,26 +59,12 @@ function expand(node: NodeContext): ValueLike {
   return node.graph.createBroadcast({ input, targetDim: broadcastShape(shapes) });
 }
 
-function tile(node: NodeContext): ValueLike {
-  const { graph } = node;
+function tiled(node: NodeContext): ValueLike {
   const input = node.input(0);
   const counts = node.known.dims(node.input(1));
   if (node.carried.length !== 2 || counts.length !== input.dims.length)
     node.fail(`it needs one input of repeats, with one for each axis of ${input.type}`);
-  const spaced = reshape(
-    graph,
-    input,
-    input.dims.flatMap((size) => [1, size]),
-  );
-  const repeated = graph.createBroadcast({
-    input: spaced,
-    targetDim: input.dims.flatMap((size, axis) => [counts[axis], size]),
-  });
-  return reshape(
-    graph,
-    repeated.result,
-    input.dims.map((size, axis) => dim.mul(size, counts[axis])),
-  );
+  return tile(node.graph, input, counts);
 }
 
 /** Whether the channels are ordered by the place in the block before the new channel. */
@@ -93,9 +74,9 @@ function isBlockMajor(node: Attributes): boolean {
 
 function depthToSpace(node: NodeContext): ValueLike {
   const { graph } = node;
-  const input = node.input(0);
+  const input = node.input(0, 4);
   const side = node.int('blocksize');
-  if (input.dims.length !== 4 || side < 1) node.fail(`${input.type} is not a batch of images with blocks of ${side}`);
+  if (side < 1) node.fail(`blocksize is ${side}, but must be positive`);
   const [batch, channels, height, width] = input.dims;
   const depth = dim.floorDiv(channels, side * side);
   const split = isBlockMajor(node) ? [side, side, depth] : [depth, side, side];
@@ -119,7 +100,7 @@ export const RESHAPING: Converters = {
   Identity: { convert: (node) => node.carried[0] },
   Reshape: { attributes: ['allowzero'], convert: reshapeTo },
   Squeeze: { attributes: ['axes'], convert: squeeze },
-  Tile: { convert: tile },
+  Tile: { convert: tiled },
   Transpose: {
     attributes: ['perm'],
     convert: (node) =>

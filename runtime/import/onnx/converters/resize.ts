@@ -49,13 +49,9 @@ function fromSizes(node: NodeContext, input: Value, axes: readonly number[]): Ex
   const own = axes.map((axis) => node.known.number(input.dims[axis]));
   const ratios = wanted.map((size, position) => node.known.number(size) / own[position]);
   const scale = aspectPolicy(node) === 'not_larger' ? Math.min(...ratios) : Math.max(...ratios);
+  const scaled = own.map((size) => Math.round(size * scale));
   return {
-    sizes: node.spread(
-      'sizes',
-      own.map((size) => Math.round(size * scale)),
-      axes,
-      input.dims,
-    ),
+    sizes: node.spread('sizes', scaled, axes, input.dims),
     scales: sizes.map((_, axis) => (axes.includes(axis) ? scale : 1)),
   };
 }
@@ -75,16 +71,9 @@ function legacyResize(node: NodeContext): ValueLike {
           alignment: 'asymmetric',
           rounding,
         }).result;
-  const shrunk = resized(
-    node.input(0),
-    scales.map((scale) => Math.min(scale, 1)),
-    'up',
-  );
-  return resized(
-    shrunk,
-    scales.map((scale) => Math.max(scale, 1)),
-    'down',
-  );
+  const shrinking = scales.map((scale) => Math.min(scale, 1));
+  const growing = scales.map((scale) => Math.max(scale, 1));
+  return resized(resized(node.input(0), shrinking, 'up'), growing, 'down');
 }
 
 function legacyInterpolation(node: Attributes): 'nearest' | 'linear' {
@@ -95,7 +84,7 @@ function resize(node: NodeContext): ValueLike {
   if (node.opset < 11) return legacyResize(node);
   const input = node.input(0);
   const rank = input.dims.length;
-  const axes = node.ints('axes', range(rank)).map((axis) => node.axis(axis, rank));
+  const axes = node.axesAttribute(rank, range(rank));
   // Opsets 11 and 12 mark what is left out with an empty tensor.
   const [hasRegion, hasScales, hasSizes] = [1, 2, 3].map(
     (position) => (node.optionalInput(position)?.type.size ?? 0) !== 0,

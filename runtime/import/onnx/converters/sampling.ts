@@ -1,4 +1,5 @@
 // Ops that sample images at points that are data.
+
 import {
   type Dim,
   dim,
@@ -11,6 +12,7 @@ import {
   windowCounts,
 } from '../../../core/index.ts';
 import { alongAxis, convertTo, reshape, transpose, widened } from '../../../graph/values.ts';
+import { stack } from '../../shapes.ts';
 import type { Attributes } from '../attributes.ts';
 import type { Converters, NodeContext } from '../converter.ts';
 import { readWindow } from './windows.ts';
@@ -32,10 +34,8 @@ function gridSettings(node: Attributes): Omit<GridSampling, 'layout'> {
 /** `parts`, which broadcast to `dims`, side by side along a new last axis. */
 function stacked(node: NodeContext, parts: readonly Value[], dims: readonly Dim[]): Value {
   const { graph } = node;
-  const inputs = parts.map((input) =>
-    reshape(graph, graph.createBroadcast({ input, targetDim: dims }).result, [...dims, 1]),
-  );
-  return graph.createConcat({ inputs, dim: dims.length }).result;
+  const whole = parts.map((input) => graph.createBroadcast({ input, targetDim: dims }).result);
+  return stack(graph, whole, dims.length);
 }
 
 function affineGrid(node: NodeContext): ValueLike {
@@ -55,10 +55,8 @@ function affineGrid(node: NodeContext): ValueLike {
       : math.div(math.add(doubled, 1), math.size(size, element));
     return math.sub(fromFirst, 1);
   });
-  const points = reshape(graph, stacked(node, [...coordinates.reverse(), math.size(1, element)], sizes), [
-    product(sizes),
-    rank + 1,
-  ]);
+  const homogeneous = stacked(node, [...coordinates.reverse(), math.size(1, element)], sizes);
+  const points = reshape(graph, homogeneous, [product(sizes), rank + 1]);
   const moved = graph.createBatchMatMul({ lhs: points, rhs: theta, transposeRhs: true }).result;
   return convertTo(graph, reshape(graph, moved, [images, ...sizes, rank]), node.input(0).type.element);
 }

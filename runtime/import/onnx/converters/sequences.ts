@@ -1,8 +1,10 @@
 // Sequences and optionals. Their structure is known while importing, so these ops only rearrange values.
+
 import { Constant, insertAt, omit, repeat, Tensor, type ValueLike } from '../../../core/index.ts';
-import { reshape } from '../../../graph/values.ts';
+import { stack, withoutAxes } from '../../shapes.ts';
 import { splitAxis } from '../../slices.ts';
-import { type Converters, type NodeContext, Sequence } from '../converter.ts';
+import { Sequence } from '../carried.ts';
+import type { Converters, NodeContext } from '../converter.ts';
 
 /** The position that input `input` names, counted from the front. It may be as high as `most`. */
 function positionIn(node: NodeContext, input: number, most: number): number {
@@ -16,7 +18,7 @@ function positionIn(node: NodeContext, input: number, most: number): number {
 
 function splitToSequence(node: NodeContext): Sequence {
   const input = node.input(0);
-  const axis = node.axis(node.int('axis', 0), input.dims.length);
+  const axis = node.axisOf(input, 0);
   const split = node.optionalInput(1);
   if (split?.dims.length === 1) return new Sequence(splitAxis(node, input, axis, node.known.dims(split)));
   const [each] = node.numbers(1) ?? [1];
@@ -27,7 +29,7 @@ function splitToSequence(node: NodeContext): Sequence {
     ...(size % each ? [size % each] : []),
   ]);
   const keepsAxis = split !== undefined || node.flag('keepdims', true);
-  return new Sequence(keepsAxis ? parts : parts.map((part) => reshape(node.graph, part, omit(part.dims, [axis]))));
+  return new Sequence(keepsAxis ? parts : parts.map((part) => withoutAxes(node.graph, part, [axis])));
 }
 
 function concatFromSequence(node: NodeContext): ValueLike {
@@ -35,8 +37,7 @@ function concatFromSequence(node: NodeContext): ValueLike {
   if (items.length === 0) node.fail('the sequence is empty');
   const isStack = node.flag('new_axis');
   const axis = node.axis(node.int('axis'), items[0].dims.length + Number(isStack));
-  const inputs = isStack ? items.map((item) => reshape(node.graph, item, insertAt(item.dims, axis, 1))) : items;
-  return node.graph.createConcat({ inputs, dim: axis });
+  return isStack ? stack(node.graph, items, axis) : node.graph.createConcat({ inputs: items, dim: axis });
 }
 
 export const SEQUENCES: Converters = {

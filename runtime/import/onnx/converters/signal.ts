@@ -1,8 +1,11 @@
 // Fourier transforms, and the windows and filter banks that go with them. The last axis holds a number's parts.
-import { Constant, type Dim, dim, range, repeat, type StorageKind, Tensor, type Value } from '../../../core/index.ts';
+
+import { Constant, type Dim, dim, range, type StorageKind, Tensor, type Value } from '../../../core/index.ts';
 import { checkTensorSize } from '../../../core/limits.ts';
 import { sliceAxis } from '../../../graph/arithmetic.ts';
-import { alongAxis, convertTo, reshape, widened } from '../../../graph/values.ts';
+import { alongAxis, convertTo, widened } from '../../../graph/values.ts';
+import { withLength } from '../../padding.ts';
+import { withNewAxis } from '../../shapes.ts';
 import type { Attributes } from '../attributes.ts';
 import type { Converter, Converters, NodeContext } from '../converter.ts';
 
@@ -13,19 +16,10 @@ interface Transform {
   readonly onesided: boolean;
 }
 
-/** `input` cut short, or extended with zeros, along one axis. */
-function withLength(node: NodeContext, input: Value, axis: number, length: Dim): Value {
-  const rank = input.dims.length;
-  const extra = dim.sub(length, input.dims[axis]);
-  return extra === 0
-    ? input
-    : node.graph.createPad({ input, pads: repeat<Dim>(0, 2 * rank).with(rank + axis, extra) }).result;
-}
-
 /** A real signal's inverse transform is the real part of that of half its spectrum, with the mirrored bins doubled. */
 function doubledBins(node: NodeContext, input: Value, axis: number, length: Dim): Value {
   const { graph, math } = node;
-  const bins = withLength(node, input, axis, dim.add(dim.floorDiv(length, 2), 1));
+  const bins = withLength(graph, input, axis, dim.add(dim.floorDiv(length, 2), 1));
   const twice = math.mul(math.counter(bins.dims[axis], 'int64', axis, bins.dims.length), 2);
   const isOwnMirror = graph.createOr({ lhs: math.equal(twice, 0), rhs: math.equal(twice, math.size(length, 'int64')) });
   return math.replace(math.mul(bins, 2), isOwnMirror.result, bins);
@@ -40,7 +34,7 @@ function transformed(node: NodeContext, given: Value, { axis, length, inverse, o
   if (onesided && !inverse && partCount === 2) node.fail('a complex signal has no one-sided spectrum');
   node.require(dim.ge(length, 1), 'the transform has no length');
   const wide = widened(graph, given);
-  const input = withLength(node, onesided && inverse ? doubledBins(node, wide, axis, length) : wide, axis, length);
+  const input = withLength(graph, onesided && inverse ? doubledBins(node, wide, axis, length) : wide, axis, length);
   const [inputReal, inputImag] = range(partCount).map((part) => sliceAxis(graph, input, last, part, 1));
   const { outputReal, outputImag } = graph.createFFT({ inputReal, inputImag, axis, inverse });
   const whole =
@@ -61,7 +55,7 @@ function dft(node: NodeContext): Value {
 function stft(node: NodeContext): Value {
   const { graph, math } = node;
   const [given, window] = [node.input(0), node.optionalInput(2)];
-  const signal = given.dims.length === 2 ? reshape(graph, given, [...given.dims, 1]) : given;
+  const signal = given.dims.length === 2 ? withNewAxis(graph, given, 2) : given;
   if (signal.dims.length !== 3) node.fail(`the signal ${given.type} must have three axes`);
   const step = node.size(1);
   const length = node.optionalInput(3) ? node.size(3) : (window?.type.size ?? signal.dims[1]);
@@ -105,9 +99,7 @@ function cosineWindow(weights: readonly number[]): Converter {
 
 /** Triangles whose corners are evenly spaced in mels, and then rounded down to whole bins. */
 function melWeightMatrix(node: NodeContext): Value {
-  const [bands, length, sampleRate, lowest, highest] = range(5).map(
-    (position) => node.numbers(position)?.[0] ?? node.fail(`input ${position} is missing`),
-  );
+  const [bands, length, sampleRate, lowest, highest] = range(5).map((position) => node.scalar(position));
   const bins = Math.floor(length / 2) + 1;
   checkTensorSize('float64', [bins, bands]);
   const [low, high] = [lowest, highest].map((hertz) => Math.log1p(hertz / 700));

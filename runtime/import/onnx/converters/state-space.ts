@@ -12,9 +12,7 @@ function hasSwish(node: Attributes): boolean {
 
 function causalConvolution(node: NodeContext): Value[] {
   const { graph } = node;
-  const [input, filter] = [node.input(0), node.input(1)];
-  if (input.dims.length !== 3 || filter.dims.length !== 3)
-    node.fail(`${input.type} and ${filter.type} must have three axes`);
+  const [input, filter] = [node.input(0, 3), node.input(1, 3)];
   const [group, , size] = filter.dims.map((extent) => node.known.number(extent));
   const past =
     node.optionalInput(3) ??

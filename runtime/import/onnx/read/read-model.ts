@@ -186,13 +186,13 @@ class ModelReader {
       case AttributeType.FLOAT:
         return proto.f;
       case AttributeType.INT:
-        return Number(proto.i);
+        return proto.i;
       case AttributeType.STRING:
         return TEXT.decode(proto.s);
       case AttributeType.FLOATS:
         return proto.floats;
       case AttributeType.INTS:
-        return proto.ints.map(Number);
+        return proto.ints;
       case AttributeType.STRINGS:
         return proto.strings.map((bytes) => TEXT.decode(bytes));
       // Only Optional has one, to type a value that is absent.

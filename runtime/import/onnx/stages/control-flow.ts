@@ -3,9 +3,9 @@ import type { RunContext } from '../../../api/program.ts';
 import { type Steps, yielder } from '../../../api/steps.ts';
 import { range, Tensor } from '../../../core/index.ts';
 import { Attributes } from '../attributes.ts';
-import { type Carried, Sequence } from '../converter.ts';
+import { type Carried, Sequence } from '../carried.ts';
 import { type OnnxGraph, type OnnxNode, type Wire, withPlace } from '../model.ts';
-import { stack, takeSlice } from './host-tensors.ts';
+import { stackSlices, takeSlice } from './host-tensors.ts';
 
 type Values = readonly Carried<Tensor>[];
 
@@ -31,6 +31,12 @@ function tensorsIn(values: Values, node: Attributes): Tensor[] {
   );
 }
 
+/** What each iteration gave at one `position`. */
+function outputsAt(iterations: readonly Values[], position: number, node: Attributes): Tensor[] {
+  const values = iterations.map((outputs) => outputs[position]);
+  return tensorsIn(values, node);
+}
+
 /** The scan outputs, which follow the first `skipped` outputs of the body. */
 function stackOutputs(
   { body, node }: LoopCall,
@@ -40,11 +46,8 @@ function stackOutputs(
   reversed: readonly number[] = [],
 ): Tensor[] {
   return body.outputs.slice(skipped).map((wire, position) => {
-    const slices = tensorsIn(
-      iterations.map((outputs) => outputs[position]),
-      node,
-    );
-    return stack(reversed[position] ? slices.reverse() : slices, axes[position] ?? 0, wire.declared);
+    const slices = outputsAt(iterations, position, node);
+    return stackSlices(node, reversed[position] ? slices.reverse() : slices, axes[position] ?? 0, wire.declared);
   });
 }
 
@@ -67,6 +70,7 @@ function* loop(call: LoopCall): Steps<Values> {
 function* scan(call: LoopCall): Steps<Values> {
   const { node, inputs } = call;
   const stateCount = inputs.length - node.int('num_scan_inputs');
+  if (stateCount < 0 || stateCount >= inputs.length) node.fail(`num_scan_inputs must be from 1 to ${inputs.length}`);
   const scanned = tensorsIn(inputs.slice(stateCount), node);
   const axes = scanned.map((tensor, position) =>
     node.axis(node.ints('scan_input_axes', [])[position] ?? 0, tensor.dims.length),
@@ -86,16 +90,8 @@ function* scan(call: LoopCall): Steps<Values> {
     state = outputs.slice(0, stateCount);
     iterations.push(outputs.slice(stateCount));
   }
-  return [
-    ...state,
-    ...stackOutputs(
-      call,
-      iterations,
-      stateCount,
-      node.ints('scan_output_axes', []),
-      node.ints('scan_output_directions', []),
-    ),
-  ];
+  const [outputAxes, outputsReversed] = [node.ints('scan_output_axes', []), node.ints('scan_output_directions', [])];
+  return [...state, ...stackOutputs(call, iterations, stateCount, outputAxes, outputsReversed)];
 }
 
 /** In opset 8, every input and output of Scan has a batch axis in front. */
@@ -110,22 +106,13 @@ function* batchedScan(call: LoopCall): Steps<Values> {
 }
 
 function* sequenceMap({ node, body, inputs, iterate }: LoopCall): Steps<Values> {
-  const [first] = inputs;
+  const count = inputs[0] instanceof Sequence ? inputs[0].items.length : node.fail('input 0 must be a sequence');
+  if (inputs.some((input) => input instanceof Sequence && input.items.length !== count))
+    node.fail('the sequences have different lengths');
   const iterations: Values[] = [];
-  for (const position of range(
-    first instanceof Sequence ? first.items.length : node.fail('input 0 must be a sequence'),
-  )) {
+  for (const position of range(count))
     iterations.push(yield* iterate(inputs.map((input) => (input instanceof Sequence ? input.items[position] : input))));
-  }
-  return body.outputs.map(
-    (_, position) =>
-      new Sequence(
-        tensorsIn(
-          iterations.map((outputs) => outputs[position]),
-          node,
-        ),
-      ),
-  );
+  return body.outputs.map((_, position) => new Sequence(outputsAt(iterations, position, node)));
 }
 
 const LOOPS = new Map<string, (call: LoopCall) => Steps<Values>>([
@@ -181,6 +168,7 @@ export function prepareHostStep(
     }
     try {
       const outputs = yield* runLoop({ node, body, inputs: onnxNode.inputs.map(read), iterate });
+      node.checkOutputCount(outputs.length);
       return onnxNode.outputs.map((_, position) => outputs[position]);
     } catch (error) {
       throw withPlace(error, onnxNode);

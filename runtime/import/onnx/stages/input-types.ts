@@ -1,8 +1,7 @@
 // Chooses the types that a stage is compiled for: as symbolic as the model allows, and more static when that fails.
 import { type Dim, type ElementType, symbol, symbolName, type Tensor, TensorType } from '../../../core/index.ts';
-import type { Carried } from '../converter.ts';
-import type { DeclaredType, Wire } from '../model.ts';
-import { mapCarried } from './trace.ts';
+import { type Carried, mapCarried } from '../carried.ts';
+import type { Wire } from '../model.ts';
 
 /** What is known in advance of an input. A string is a symbol, which axes of other inputs may share. */
 export interface Hint {
@@ -11,8 +10,7 @@ export interface Hint {
 }
 
 export function hintFromDeclaration({ name, declared }: Wire): Hint {
-  const dims: DeclaredType['dims'] = declared?.dims;
-  return { element: declared?.element, dims: dims?.map((size, axis) => size ?? `${name}_${axis}`) };
+  return { element: declared?.element, dims: declared?.dims?.map((size, axis) => size ?? `${name}_${axis}`) };
 }
 
 /** Each expression becomes a symbol of its own, so that the next stage can read it off its inputs. */

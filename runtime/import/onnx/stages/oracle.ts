@@ -55,13 +55,16 @@ const MOST_GUESSED_ELEMENTS = 16;
 /** How far back a constant expression is followed. Beyond it, a stage computes the value. */
 const MOST_DEPTH = 256;
 
+function maySymbolize(stored: number | bigint): boolean {
+  return stored >= LEAST_SYMBOLIC && stored <= MOST_SYMBOLIC;
+}
+
 /** The symbols that `facts` bind, or a mismatch if one of them does not hold. */
 export function matchFacts(facts: readonly Fact[], tensors: readonly Tensor[]): Bindings | Mismatch {
   const bindings = new Map<string, number>();
   for (const fact of facts) {
     const stored = tensors[fact.input].data[fact.position];
-    if ('symbol' in fact && stored >= LEAST_SYMBOLIC && stored <= MOST_SYMBOLIC)
-      bindings.set(fact.symbol, Number(stored));
+    if ('symbol' in fact && maySymbolize(stored)) bindings.set(fact.symbol, Number(stored));
     else if ('symbol' in fact || !Object.is(stored, fact.value)) return new Mismatch('An input has other contents.');
   }
   return bindings;
@@ -130,7 +133,7 @@ export class StageOracle implements Oracle {
     const input = this.#setting.inputs.indexOf(value);
     const sizes = Array.from<number | bigint>(tensors[input].data).map((stored, position): Dim => {
       const name = `${value.name}#${input}[${position}]`;
-      const isSymbolic = stored >= LEAST_SYMBOLIC && stored <= MOST_SYMBOLIC && !fixed.has(name);
+      const isSymbolic = maySymbolize(stored) && !fixed.has(name);
       this.facts.push(isSymbolic ? { input, position, symbol: name } : { input, position, value: stored });
       if (isSymbolic) bindings.set(name, Number(stored));
       return isSymbolic ? symbol(name) : Number(stored);
@@ -139,9 +142,8 @@ export class StageOracle implements Oracle {
     return sizes;
   }
 
-  number(size: Dim | undefined): number {
+  number(size: Dim): number {
     if (typeof size === 'number') return size;
-    if (size === undefined) throw new OpsmithError('an input has too few axes.');
     throw this.#setting.sample === undefined ? new NeedsSample() : new NeedsNumbers(symbolsIn(size));
   }
 

@@ -5,17 +5,17 @@ import type { RunContext } from '../../../api/program.ts';
 import { bindSymbols, brokenGuard, Mismatch, requireMatch } from '../../../api/signature.ts';
 import type { Steps } from '../../../api/steps.ts';
 import { type Bindings, OpsmithError, type Tensor, type TensorType, Value } from '../../../core/index.ts';
-import type { Carried } from '../converter.ts';
+import { type Carried, laidFlat, structureOf } from '../carried.ts';
 import type { OnnxGraph, Wire } from '../model.ts';
 import { type HostStep, prepareHostStep, type Subgraph } from './control-flow.ts';
 import { GENERALITIES, type Generality, type Hint, hintFromType, InputTypes } from './input-types.ts';
-import { NeedsNumbers, NeedsSample } from './oracle.ts';
-import { type Importer, itemsOf, type StageStart, type Trace, traceStage } from './trace.ts';
-import { flatten, structureOf, Variant } from './variant.ts';
+import { NeedsNumbers, NeedsSample, type Sample } from './oracle.ts';
+import { type StageStart, type Trace, type TraceContext, traceStage } from './trace.ts';
+import { Variant } from './variant.ts';
 import type { VariantCache } from './variant-cache.ts';
 
 /** What all the stages of a model share. */
-export interface StageContext extends Importer {
+export interface StageContext extends TraceContext {
   readonly compiler: Compiler;
   readonly cache: VariantCache;
 }
@@ -54,7 +54,7 @@ export class Stage {
   traceDeclared(): Trace | undefined {
     const types = this.#types.declared;
     try {
-      return types && traceStage(this.#context, this.#start, types);
+      return types && this.#trace(types);
     } catch (error) {
       // A rule that fails for symbolic sizes may hold for the actual ones, which the first run will show.
       const isSymbolic = types?.some((type) => typeof type.size !== 'number');
@@ -79,7 +79,7 @@ export class Stage {
   *run(given: readonly Carried<Tensor>[], run: RunContext, validate?: () => void): Steps<readonly Carried<Tensor>[]> {
     let values = given;
     for (let stage: Stage | undefined = this; stage !== undefined; ) {
-      const tensors = flatten(values);
+      const tensors = laidFlat(values);
       let found = stage.#find(values, tensors);
       if (found === undefined) {
         if (stage === this) validate?.();
@@ -124,15 +124,10 @@ export class Stage {
     const isOptimistic = this.#compiled < OPTIMISTIC_VARIANTS || generality === 'static';
     for (const fixed = new Set<string>(); ; ) {
       const types = this.#types.choose(inputs, generality, fixed);
-      const bound = requireMatch(
-        bindSymbols(
-          types.flatMap(itemsOf).map((type: TensorType) => ({ name: '', type })),
-          tensors,
-        ),
-      );
-      const bindings = new Map(bound);
+      const nameless = laidFlat(types).map((type) => ({ name: '', type }));
+      const bindings = new Map(requireMatch(bindSymbols(nameless, tensors)));
       try {
-        const trace = traceStage(this.#context, this.#start, types, { tensors, bindings, fixed, isOptimistic });
+        const trace = this.#trace(types, { tensors, bindings, fixed, isOptimistic });
         const broken = brokenGuard(trace.graph.guards.values(), bindings);
         if (broken !== undefined) throw new OpsmithError(broken.message);
         return trace;
@@ -141,6 +136,14 @@ export class Stage {
         for (const name of error.symbols) fixed.add(name);
       }
     }
+  }
+
+  #trace(types: readonly Carried<TensorType>[], sample?: Sample): Trace {
+    const trace = traceStage(this.#context, this.#start, types, sample);
+    if (!this.#isOutermost || trace.next !== undefined) return trace;
+    for (const [{ name }, result] of trace.results)
+      if (!(result instanceof Value)) throw new OpsmithError(`The output ${JSON.stringify(name)} is not a tensor.`);
+    return trace;
   }
 
   *#add(trace: Trace, structure: readonly number[]): Steps<Entry> {
@@ -158,13 +161,10 @@ export class Stage {
     const hints = new Map(
       [...results].map(([wire, value]): [Wire, Hint] => [wire, value instanceof Value ? hintFromType(value.type) : {}]),
     );
-    const stageOf = (start: Omit<StageStart, 'constants'>, isOutermost: boolean): Stage =>
-      new Stage(
-        this.#context,
-        { ...start, constants },
-        start.inputs.map((wire) => hints.get(wire) ?? {}),
-        isOutermost,
-      );
+    const stageOf = (start: Omit<StageStart, 'constants'>, isOutermost: boolean): Stage => {
+      const inputHints = start.inputs.map((wire) => hints.get(wire) ?? {});
+      return new Stage(this.#context, { ...start, constants }, inputHints, isOutermost);
+    };
     const subgraph = (graph: OnnxGraph): Subgraph => {
       const captures = graph.captures.filter((wire) => hints.has(wire));
       const stage = stageOf(

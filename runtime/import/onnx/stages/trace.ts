@@ -11,7 +11,8 @@ import {
 } from '../../../core/index.ts';
 import { GraphFunction } from '../../../graph/function.ts';
 import { valueOfDims } from '../../../graph/symbolic-values.ts';
-import { type Carried, type Converter, NodeContext, Sequence } from '../converter.ts';
+import { type Carried, itemsOf, mapCarried, Sequence } from '../carried.ts';
+import { type Converter, NodeContext } from '../converter.ts';
 import type { ConverterTable } from '../converter-table.ts';
 import { describeNode, type OnnxNode, type Wire, wiresReadBy, withPlace } from '../model.ts';
 import { identity } from '../read/read-model.ts';
@@ -36,7 +37,8 @@ export interface StageStart {
   readonly outputs: readonly Wire[];
 }
 
-export interface Importer {
+/** What all the traces of a model share. */
+export interface TraceContext {
   readonly converters: ConverterTable;
   readonly pack: OpPack;
   /** The wires of the values that converters name with `intermediate`. */
@@ -58,22 +60,12 @@ export interface Trace {
   };
 }
 
-export function mapCarried<From, To>(carried: Carried<From>, convert: (item: From) => To): Carried<To> {
-  if (carried instanceof Sequence) return new Sequence(carried.items.map((item) => convert(item)));
-  return carried === undefined ? undefined : convert(carried);
-}
-
-export function itemsOf<Item>(carried: Carried<Item>): readonly Item[] {
-  if (carried instanceof Sequence) return carried.items;
-  return carried === undefined ? [] : [carried];
-}
-
 function* remainingNodes(cursor: Cursor | undefined): Iterable<OnnxNode> {
   for (let frame = cursor; frame !== undefined; frame = frame.after) yield* frame.nodes.slice(frame.position);
 }
 
 class Tracer {
-  readonly #importer: Importer;
+  readonly #context: TraceContext;
   readonly #start: StageStart;
   readonly #graph = new GraphFunction();
   readonly #placeholders: Placeholder[] = [];
@@ -82,12 +74,12 @@ class Tracer {
   #current: OnnxNode | undefined;
 
   constructor(
-    importer: Importer,
+    context: TraceContext,
     start: StageStart,
     types: readonly Carried<TensorType>[],
     sample: Sample | undefined,
   ) {
-    this.#importer = importer;
+    this.#context = context;
     this.#start = start;
     this.#values = new Map([...start.constants].map(([wire, tensor]) => [wire, new Constant(tensor, wire.name)]));
     for (const [position, wire] of start.inputs.entries()) {
@@ -98,7 +90,7 @@ class Tracer {
     this.#oracle = new StageOracle({
       graph: this.#graph,
       inputs: this.#placeholders,
-      pack: importer.pack,
+      pack: context.pack,
       sample,
       intermediate: (key, create) => this.#intermediate(key, create),
     });
@@ -130,28 +122,22 @@ class Tracer {
   #convert(node: OnnxNode, rest: Cursor | undefined): Cursor | undefined {
     this.#current = node;
     this.#graph.defaultName = node.name;
-    const context = new NodeContext(
-      node,
-      node.inputs.map((wire) => this.#read(wire)),
-      this.#graph,
-      this.#oracle,
-    );
+    const inputs = node.inputs.map((wire) => this.#read(wire));
+    const converting = new NodeContext(node, inputs, this.#graph, this.#oracle);
     if (node.op === 'If' && node.domain === '') {
-      const [truth = 0] = this.#oracle.dims(context.input(0));
-      const branch = context.subgraph(this.#oracle.decide(toCondition(truth)) ? 'then_branch' : 'else_branch');
+      const isTrue = this.#oracle.decide(toCondition(converting.size(0)));
+      const branch = converting.subgraph(isTrue ? 'then_branch' : 'else_branch');
+      converting.checkOutputCount(branch.outputs.length);
       const handOver = node.outputs.map((output, position) => identity(branch.outputs[position], output));
       return { nodes: [...branch.nodes, ...handOver], position: 0, after: rest };
     }
-    const outputs = [(this.#importer.converters.find(node) as Converter).convert(context)].flat();
+    const outputs = [(this.#context.converters.find(node) as Converter).convert(converting)].flat();
+    converting.checkOutputCount(outputs.length);
     for (const [position, wire] of node.outputs.entries()) {
       if (wire === undefined) continue;
-      if (position >= outputs.length)
-        context.fail(`it has ${node.outputs.length} outputs, but gives only ${outputs.length}`);
       const output = outputs[position];
-      this.#values.set(
-        wire,
-        output === undefined || output instanceof Sequence ? output : this.#folded(toValue(output)),
-      );
+      const isTensor = output !== undefined && !(output instanceof Sequence);
+      this.#values.set(wire, isTensor ? this.#folded(toValue(output)) : output);
     }
     return rest;
   }
@@ -164,16 +150,16 @@ class Tracer {
 
   #intermediate(key: string, create: () => Value): Value {
     const node = this.#current as OnnxNode;
-    const wires = this.#importer.intermediates.get(node) ?? new Map<string, Wire>();
+    const wires = this.#context.intermediates.get(node) ?? new Map<string, Wire>();
     const wire = wires.get(key) ?? { name: `${node.name}.${key}` };
-    this.#importer.intermediates.set(node, wires.set(key, wire));
+    this.#context.intermediates.set(node, wires.set(key, wire));
     if (!this.#values.has(wire)) this.#values.set(wire, create());
     return this.#values.get(wire) as Value;
   }
 
   /** Ends the stage before `at`. The next one begins at `cursor`. */
   #cut(at: Cursor, cursor: Cursor | undefined, hostNode?: OnnxNode): Trace {
-    const intermediates = this.#importer.intermediates.get(at.nodes[at.position])?.values() ?? [];
+    const intermediates = this.#context.intermediates.get(at.nodes[at.position])?.values() ?? [];
     const needed = new Set([...[...remainingNodes(at)].flatMap(wiresReadBy), ...intermediates, ...this.#start.outputs]);
     const live = [...needed].filter((wire) => this.#values.has(wire));
     const constants = new Map<Wire, Tensor>();
@@ -202,10 +188,10 @@ class Tracer {
 
 /** `types` are those of the inputs. Without a `sample`, it throws `NeedsSample` where the graph depends on one. */
 export function traceStage(
-  importer: Importer,
+  context: TraceContext,
   start: StageStart,
   types: readonly Carried<TensorType>[],
   sample?: Sample,
 ): Trace {
-  return new Tracer(importer, start, types, sample).run();
+  return new Tracer(context, start, types, sample).run();
 }

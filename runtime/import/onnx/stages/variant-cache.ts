@@ -8,10 +8,6 @@ export class VariantCache {
   #clock = 0;
   #isDisposed = false;
 
-  get variants(): Variant[] {
-    return [...this.#entries.keys()];
-  }
-
   /** `forget` is called when the variant goes. */
   add(variant: Variant, forget: () => void): void {
     if (this.#entries.size >= MOST_VARIANTS) {
@@ -30,7 +26,7 @@ export class VariantCache {
 
   dispose(): void {
     this.#isDisposed = true;
-    for (const variant of this.variants) this.#remove(variant);
+    for (const variant of this.#entries.keys()) this.#remove(variant);
   }
 
   #remove(variant: Variant): void {

@@ -1,27 +1,16 @@
 // A stage as compiled for some of its possible inputs.
-
 import type { Compiler } from '../../../api/compiler.ts';
 import { Program, type RunContext } from '../../../api/program.ts';
 import { Mismatch, type NamedType, Signature } from '../../../api/signature.ts';
 import type { Steps } from '../../../api/steps.ts';
 import type { Executable } from '../../../backends/backend.ts';
 import { type Bindings, Constant, type Guard, Placeholder, type Tensor, type Value } from '../../../core/index.ts';
-import { type Carried, Sequence } from '../converter.ts';
+import { type Carried, mapCarried, structureOf } from '../carried.ts';
 import { type Fact, matchFacts } from './oracle.ts';
-import { itemsOf, mapCarried, type Trace } from './trace.ts';
+import type { Trace } from './trace.ts';
 
 /** Where a result comes from: the program's outputs, the stage's inputs, or a constant. */
 type Source = { readonly output: number } | { readonly input: number } | { readonly tensor: Tensor };
-
-/** Tells tensors, absent optionals and sequences of each length apart. */
-export function structureOf(carried: Carried<unknown>): number {
-  if (carried instanceof Sequence) return carried.items.length;
-  return carried === undefined ? -2 : -1;
-}
-
-export function flatten(inputs: readonly Carried<Tensor>[]): readonly Tensor[] {
-  return inputs.every((input) => structureOf(input) === -1) ? (inputs as readonly Tensor[]) : inputs.flatMap(itemsOf);
-}
 
 interface VariantParts {
   readonly structure: readonly number[];
@@ -107,13 +96,8 @@ export class Variant {
   /** With `copy`, no result is an input or a constant. */
   *run(tensors: readonly Tensor[], bindings: Bindings, run: RunContext, copy: boolean): Steps<Carried<Tensor>[]> {
     const { program, programInputs, results } = this.#parts;
-    const outputs = program
-      ? yield* program.run(
-          programInputs.map((input) => tensors[input]),
-          bindings,
-          run,
-        )
-      : [];
+    const inputs = programInputs.map((input) => tensors[input]);
+    const outputs = program ? yield* program.run(inputs, bindings, run) : [];
     const tensorOf = (source: Source): Tensor => {
       if ('output' in source) return outputs[source.output];
       const tensor = 'input' in source ? tensors[source.input] : source.tensor;

@@ -1,11 +1,14 @@
 // The custom operators that ship with TFLite and MediaPipe.
+
 import { toReference } from 'flatbuffers/js/flexbuffers.js';
 import { dim, range, type Value } from '../../../core/index.ts';
 import { sliceAxis } from '../../../graph/arithmetic.ts';
 import { convertTo, reshape } from '../../../graph/values.ts';
+import { samePadding } from '../../padding.ts';
+import { stack, withNewAxis } from '../../shapes.ts';
 import type { Converters, OperatorContext } from '../converter.ts';
 import { elementsIn } from '../read/table.ts';
-import { convolveTransposed, kernelsOf, samePadding } from './layers.ts';
+import { convolveTransposed, kernelsOf } from './layers.ts';
 
 /** More than any recording has, and few enough for a node each. */
 const MOST_CHANNELS = 64;
@@ -40,9 +43,7 @@ function detectionPostProcess(op: OperatorContext): Value[] {
       wScale: option(op, 'w_scale'),
       regularNMS: option(op, 'use_regular_nms', 0) !== 0,
     });
-  const batched = [detectionBoxes, detectionClasses, detectionScores].map((rows) =>
-    reshape(op.graph, rows, [1, ...rows.dims]),
-  );
+  const batched = [detectionBoxes, detectionClasses, detectionScores].map((rows) => withNewAxis(op.graph, rows, 0));
   return [...batched, numDetections].map((result) => convertTo(op.graph, result, 'float32'));
 }
 
@@ -52,16 +53,16 @@ function audioSpectrogram(op: OperatorContext): Value {
   const channels = Number(input.dims[1]);
   if (!(channels <= MOST_CHANNELS))
     op.fail(`its input is ${input.type}, but must have at most ${MOST_CHANNELS} channels`);
-  const inputs = range(channels).map((channel) => {
+  const spectrograms = range(channels).map((channel) => {
     const { spectrogram } = graph.createAudioSpectrogram({
       input: sliceAxis(graph, input, 1, channel, 1),
       windowSize: option(op, 'window_size'),
       windowStride: option(op, 'stride'),
       magnitudeSquared: option(op, 'magnitude_squared', 0) !== 0,
     });
-    return reshape(graph, spectrogram, [1, ...spectrogram.dims]);
+    return spectrogram;
   });
-  return graph.createConcat({ inputs, dim: 0 }).result;
+  return stack(graph, spectrograms, 0);
 }
 
 function mfcc(op: OperatorContext): Value {

@@ -1,16 +1,15 @@
 // Operators that work element by element. Those that only have another name are mapped in defs/.
 import { repeat, storageOf, type Value } from '../../../core/index.ts';
-import { arithmetic } from '../../../graph/arithmetic.ts';
 import { reinterpret } from '../../../graph/quantization/stored-values.ts';
 import { convertTo, reshape } from '../../../graph/values.ts';
 import type { Converter, Converters, OperatorContext } from '../converter.ts';
 
 function activated(operator: 'add' | 'sub' | 'mul' | 'div'): Converter {
-  return (op) => op.activate(arithmetic(op.graph)[operator](op.input(0), op.input(1)), 0);
+  return (op) => op.activate(op.math[operator](op.input(0), op.input(1)), 0);
 }
 
 function squared(op: OperatorContext, value: Value): Value {
-  return arithmetic(op.graph).mul(value, value);
+  return op.math.mul(value, value);
 }
 
 export const ELEMENTWISE: Converters = {
@@ -19,9 +18,8 @@ export const ELEMENTWISE: Converters = {
   MUL: activated('mul'),
   DIV: activated('div'),
   SQUARE: (op) => squared(op, op.input(0)),
-  SQUARED_DIFFERENCE: (op) => squared(op, arithmetic(op.graph).sub(op.input(0), op.input(1))),
-  ADD_N: (op) =>
-    op.inputPositions.slice(1).reduce((sum, next) => arithmetic(op.graph).add(sum, op.input(next)), op.input(0)),
+  SQUARED_DIFFERENCE: (op) => squared(op, op.math.sub(op.input(0), op.input(1))),
+  ADD_N: (op) => op.inputPositions.slice(1).reduce((sum, next) => op.math.add(sum, op.input(next)), op.input(0)),
   LEAKY_RELU: (op) => op.graph.createLeakyRelu({ input: op.input(0), alpha: op.options.float(0) }),
   GELU: (op) => op.graph.createGelu({ input: op.input(0), approximate: op.options.flag(0) ? 'tanh' : 'none' }),
   SELECT(op) {

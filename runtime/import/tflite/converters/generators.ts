@@ -1,17 +1,18 @@
 // Operators that make tensors out of shapes and a few numbers.
+
 import {
   broadcastable,
   broadcastShape,
   dim,
-  insertAt,
   isFloat,
   type Shape,
   TensorType,
   type Value,
 } from '../../../core/index.ts';
-import { arithmetic, iota } from '../../../graph/arithmetic.ts';
+import { iota } from '../../../graph/arithmetic.ts';
 import { valueOfDims } from '../../../graph/symbolic-values.ts';
 import { reshape, zerosLike } from '../../../graph/values.ts';
+import { withNewAxis } from '../../shapes.ts';
 import { stepsToCover } from '../../slices.ts';
 import type { Converters, OperatorContext } from '../converter.ts';
 
@@ -20,7 +21,7 @@ function vectorOf(op: OperatorContext, sizes: Shape): Value {
 }
 
 function rangeOf(op: OperatorContext): Value {
-  const { add, mul } = arithmetic(op.graph);
+  const { add, mul } = op.math;
   const [start, step] = [op.input(0), op.scalar(2)];
   if (!(Math.abs(step) > 0)) op.fail(`the step is ${step}`);
   const count = isFloat(start.type.element)
@@ -46,8 +47,8 @@ export const GENERATORS: Converters = {
     const rank = indices.dims.length + 1;
     const axis = op.axis(op.options.int(0), rank);
     const cond = op.graph.createCmpEQ({
-      lhs: reshape(op.graph, indices, insertAt(indices.dims, axis, 1)),
-      rhs: arithmetic(op.graph).counter(depth, indices.type.element, axis, rank),
+      lhs: withNewAxis(op.graph, indices, axis),
+      rhs: op.math.counter(depth, indices.type.element, axis, rank),
     });
     return op.graph.createSelect({ cond, lhs: op.input(2), rhs: op.input(3) });
   },

@@ -1,10 +1,13 @@
 // Convolutions, pools, matrix products and resizing. Options go by their numbers in the schema.
+
 import { type Dim, dim, isStaticShape, type Shape, type Value, windowSpan } from '../../../core/index.ts';
 import { flatten, reshape, transpose } from '../../../graph/values.ts';
+import { samePadding } from '../../padding.ts';
 import type { Converter, Converters, OperatorContext } from '../converter.ts';
 
 /** What the options of every windowed operator open with. */
 const WINDOW = { padding: 0, strides: 1 } as const;
+const POOL = { size: 3, activation: 5 } as const;
 const SAME = 0;
 
 interface FixedWindow {
@@ -33,11 +36,6 @@ function evenPads(totals: Shape): Dim[] {
   return [...totals.map((total) => dim.floorDiv(total, 2)), ...totals.map((total) => dim.ceilDiv(total, 2))];
 }
 
-/** How much padding in all lets a window start at every `stride`th element. */
-export function samePadding(size: Dim, span: number, stride: number): Dim {
-  return dim.max(dim.sub(span - 1, dim.mod(dim.sub(size, 1), stride)), 0);
-}
-
 function paddingOf(op: OperatorContext, sizes: Shape, spans: readonly number[]): Dim[] {
   const strides = heightAndWidth(op, WINDOW.strides);
   const isSame = op.options.byte(WINDOW.padding) === SAME;
@@ -47,10 +45,12 @@ function paddingOf(op: OperatorContext, sizes: Shape, spans: readonly number[]):
 function convolve(op: OperatorContext, filter: Value, activationField: number): Value {
   let input = op.input(0, 4);
   const [kernels, strides] = [kernelsOf(op, filter), heightAndWidth(op, WINDOW.strides)];
+  // The dilations follow the activation.
   const dilation = heightAndWidth(op, activationField + 1, 1);
   const spans = kernels.map((_, axis) => windowSpan({ kernels, strides, dilation, pads: [] }, axis));
   const pads = paddingOf(op, input.dims.slice(1, 3), spans);
   if (!isStaticShape(pads)) {
+    // A convolution's own padding cannot be symbolic.
     input = op.graph.createPad({ input, pads: [0, pads[0], pads[1], 0, 0, pads[2], pads[3], 0] }).result;
   }
   const [group] = fixed(op, [dim.floorDiv(input.dims[3], filter.dims[3])], 'the number of groups');
@@ -63,9 +63,10 @@ function convolve(op: OperatorContext, filter: Value, activationField: number): 
 
 function pool(create: (op: OperatorContext, input: Value, window: FixedWindow) => Value): Converter {
   return (op) => {
-    const [input, kernels] = [op.input(0, 4), heightAndWidth(op, 3)];
+    const [input, kernels] = [op.input(0, 4), heightAndWidth(op, POOL.size)];
     const pads = fixed(op, paddingOf(op, input.dims.slice(1, 3), kernels), 'the padding');
-    return op.activate(create(op, input, { kernels, pads, strides: heightAndWidth(op, WINDOW.strides) }), 5);
+    const strides = heightAndWidth(op, WINDOW.strides);
+    return op.activate(create(op, input, { kernels, pads, strides }), POOL.activation);
   };
 }
 

@@ -1,7 +1,6 @@
 // Operators that look along axes: reductions, searches and normalisations.
 import type { GraphBuilder } from '../../../../generated/index.ts';
 import { constantLike, type Value, type ValueLike } from '../../../core/index.ts';
-import { arithmetic } from '../../../graph/arithmetic.ts';
 import { reshape } from '../../../graph/values.ts';
 import type { Converter, Converters, OperatorContext } from '../converter.ts';
 
@@ -11,11 +10,7 @@ const LEAST_LENGTH = 1e-6;
 function reduction(
   create: keyof GraphBuilder & `create${`BatchedReduce${string}` | 'ReduceAll' | 'ReduceAny'}`,
 ): Converter {
-  return (op) => {
-    const batch = op.input(0);
-    const axes = [...new Set(op.numbers(1).map((axis) => op.axis(axis, batch.dims.length)))];
-    return op.graph[create]({ batch, axes, keepDims: op.options.flag(0) });
-  };
+  return (op) => op.graph[create]({ batch: op.input(0), axes: [...new Set(op.axes(1))], keepDims: op.options.flag(0) });
 }
 
 /** The first input, and the axis that the second names. */
@@ -47,7 +42,7 @@ export const REDUCTIONS: Converters = {
   },
   SOFTMAX(op) {
     const [input, beta] = [op.input(0), op.options.float(0)];
-    return op.graph.createSoftMax({ input: beta === 1 ? input : arithmetic(op.graph).mul(input, beta) });
+    return op.graph.createSoftMax({ input: beta === 1 ? input : op.math.mul(input, beta) });
   },
   L2_NORMALIZATION: (op) => l2Normalization(op, op.input(0)),
   LOCAL_RESPONSE_NORMALIZATION(op) {

@@ -1,6 +1,8 @@
 // Operators that give the same elements another shape or order, or pad them.
-import { type Dim, dim, insertAt, omit, product, range, repeat, type Shape, type Value } from '../../../core/index.ts';
+
+import { type Dim, dim, product, range, repeat, type Shape, type Value } from '../../../core/index.ts';
 import { reshape, transpose } from '../../../graph/values.ts';
+import { reshapeInferring, tile, withNewAxis, withoutAxes } from '../../shapes.ts';
 import type { Converters, OperatorContext } from '../converter.ts';
 
 /** The last axis of a complex tensor, which the file does not know of. */
@@ -14,14 +16,7 @@ function reshapeTo(op: OperatorContext): Value {
   const written = isGiven ? op.dims(1) : op.options.numbers(0);
   // Old files write a scalar's shape as [0].
   const isScalar = !isGiven && written.length === 1 && written[0] === 0;
-  const sizes = [...(isScalar ? [] : written), ...hiddenAxes(op)];
-  const inferred = sizes.indexOf(-1);
-  if (inferred < 0) return reshape(op.graph, input, sizes);
-  return reshape(
-    op.graph,
-    input,
-    sizes.with(inferred, dim.floorDiv(input.type.size, product(omit(sizes, [inferred])))),
-  );
+  return reshapeInferring(op.graph, input, [...(isScalar ? [] : written), ...hiddenAxes(op)]);
 }
 
 function squeeze(op: OperatorContext): Value {
@@ -31,11 +26,7 @@ function squeeze(op: OperatorContext): Value {
   if (named.length === 0 && input.dims.some((size) => typeof size !== 'number')) {
     op.fail(`which axes of ${input.type} have size 1 is not known`);
   }
-  return reshape(
-    op.graph,
-    input,
-    omit(input.dims, named.length > 0 ? named : range(rank).filter((axis) => input.dims[axis] === 1)),
-  );
+  return withoutAxes(op.graph, input, named.length > 0 ? named : range(rank).filter((axis) => input.dims[axis] === 1));
 }
 
 /** An input with a row for each axis, as what comes before each axis and then what comes after. */
@@ -127,30 +118,11 @@ export const RESHAPING: Converters = {
   SQUEEZE: squeeze,
   EXPAND_DIMS(op) {
     const input = op.stored(0);
-    return reshape(op.graph, input, insertAt(input.dims, op.axis(op.scalar(1), input.dims.length + 1), 1));
+    return withNewAxis(op.graph, input, op.axis(op.scalar(1), input.dims.length + 1));
   },
-  TRANSPOSE(op) {
-    const input = op.stored(0);
-    return transpose(
-      op.graph,
-      input,
-      op.numbers(1).map((axis) => op.axis(axis, input.dims.length)),
-    );
-  },
-  REVERSE_V2: (op) =>
-    op
-      .numbers(1)
-      .reduce(
-        (input, axis) => op.graph.createFlip({ input, axis: op.axis(axis, input.dims.length) }).result,
-        op.stored(0),
-      ),
-  TILE: (op) =>
-    op
-      .dims(1, op.stored(0).dims.length)
-      .reduce<Value>(
-        (input, count, axis) => (count === 1 ? input : op.graph.createTile({ input, axis, count }).result),
-        op.stored(0),
-      ),
+  TRANSPOSE: (op) => transpose(op.graph, op.stored(0), op.axes(1)),
+  REVERSE_V2: (op) => op.axes(1).reduce((input, axis) => op.graph.createFlip({ input, axis }).result, op.stored(0)),
+  TILE: (op) => tile(op.graph, op.stored(0), op.dims(1, op.stored(0).dims.length)),
   BROADCAST_TO: (op) => op.graph.createBroadcast({ input: op.stored(0), targetDim: op.dims(1) }),
   PAD: pad,
   PADV2: pad,

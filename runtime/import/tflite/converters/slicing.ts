@@ -1,10 +1,9 @@
 // Operators that take parts of a tensor, or join them.
+
 import {
   type Dim,
   dim,
-  insertAt,
   isQuantized,
-  omit,
   range,
   repeat,
   sameElement,
@@ -13,6 +12,7 @@ import {
   type Value,
 } from '../../../core/index.ts';
 import { reshape } from '../../../graph/values.ts';
+import { stack, withNewAxis, withoutAxes } from '../../shapes.ts';
 import { type AxisSlice, createSlice, resolveSlice, splitAxis, wholeAxis } from '../../slices.ts';
 import type { Converters, OperatorContext } from '../converter.ts';
 
@@ -71,11 +71,12 @@ function parts(op: OperatorContext): Value[] {
 function gather(op: OperatorContext): Value {
   const [data, indices] = [op.stored(0), op.stored(1)];
   const axis = op.axis(op.options.int(0), data.dims.length);
-  if (op.options.int(1) === 0) return op.graph.createGather({ data, indices, batchDims: axis }).result;
   const given = op.options.int(1);
+  if (given === 0) return op.graph.createGather({ data, indices, batchDims: axis }).result;
   const batchDims = given < 0 ? given + indices.dims.length : given;
   if (batchDims !== axis) op.fail(`gathering along axis ${axis} after ${batchDims} batch axes is not supported`);
-  return op.graph.createGatherND({ data, indices: reshape(op.graph, indices, [...indices.dims, 1]), batchDims }).result;
+  return op.graph.createGatherND({ data, indices: withNewAxis(op.graph, indices, indices.dims.length), batchDims })
+    .result;
 }
 
 export const SLICING: Converters = {
@@ -90,28 +91,20 @@ export const SLICING: Converters = {
     const [input, given] = [op.stored(0), op.dims(1)];
     const axis = op.axis(op.scalar(2), input.dims.length);
     const rest = dim.sub(input.dims[axis], total(given.filter((size) => size !== -1)));
-    return splitAxis(
-      op,
-      input,
-      axis,
-      given.map((size) => (size === -1 ? rest : size)),
-    );
+    const sizes = given.map((size) => (size === -1 ? rest : size));
+    return splitAxis(op, input, axis, sizes);
   },
   UNPACK(op) {
     const input = op.stored(0);
     const axis = op.axis(op.options.int(1), input.dims.length);
     const slices = splitAxis(op, input, axis, repeat(1, op.operator.outputs.length));
-    return slices.map((part) => reshape(op.graph, part, omit(input.dims, [axis])));
+    return slices.map((part) => withoutAxes(op.graph, part, [axis]));
   },
   CONCATENATION(op) {
     const inputs = parts(op);
     return op.activate(op.graph.createConcat({ inputs, dim: op.axis(op.options.int(0), inputs[0].dims.length) }), 1);
   },
-  PACK(op) {
-    const axis = op.axis(op.options.int(1), op.stored(0).dims.length + 1);
-    const inputs = parts(op).map((input) => reshape(op.graph, input, insertAt(input.dims, axis, 1)));
-    return op.graph.createConcat({ inputs, dim: axis });
-  },
+  PACK: (op) => stack(op.graph, parts(op), op.axis(op.options.int(1), op.stored(0).dims.length + 1)),
   GATHER: gather,
   GATHER_ND: (op) => op.graph.createGatherND({ data: op.stored(0), indices: op.stored(1) }),
   EMBEDDING_LOOKUP: (op) => op.graph.createGather({ data: op.input(1), indices: op.stored(0) }),

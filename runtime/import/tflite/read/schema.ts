@@ -6,7 +6,7 @@ export const SCHEMA_VERSION = 3;
 export const MODEL = { version: 0, operatorCodes: 1, subgraphs: 2, buffers: 4 } as const;
 export const OPERATOR_CODE = { shortCode: 0, customName: 1, code: 3 } as const;
 export const SUBGRAPH = { tensors: 0, inputs: 1, outputs: 2, operators: 3 } as const;
-export const OPERATOR = { codeIndex: 0, inputs: 1, outputs: 2, optionsType: 3, options: 4, customOptions: 5 } as const;
+export const OPERATOR = { codeIndex: 0, inputs: 1, outputs: 2, options: 4, customOptions: 5 } as const;
 export const BUFFER = { data: 0, offset: 1, size: 2 } as const;
 export const TENSOR = {
   shape: 0,
