@@ -1,9 +1,10 @@
 // A model on disk. Once its usual program exists, the model itself is let go, or with a cached program never
 // read at all. It is read again only for a run that needs another program. Node.js only.
+import { settled } from '../core/deferred.ts';
 import type { Tensor } from '../core/index.ts';
 import { type StoredVariant, Variant } from '../import/onnx/stages/variant.ts';
 import type { Compiler } from './compiler.ts';
-import { LocalFile } from './files.ts';
+import { LocalFile } from './local-file.ts';
 import type { Runner, TensorInfo } from './model.ts';
 import { CacheEntry } from './model-cache.ts';
 import type { ModelFile } from './model-source.ts';
@@ -46,7 +47,7 @@ class LocalRunner implements Runner {
       if (!(bindings instanceof Mismatch))
         return this.#variant.run(tensors, bindings, context, true) as Steps<Tensor[]>;
     }
-    this.#full ??= this.#open(this.#file.read());
+    this.#full ??= this.#open(this.#file.contents());
     return this.#full.run(inputs, context);
   }
 
@@ -93,10 +94,13 @@ export async function loadLocal(
         open,
       );
 
-    const runner = open(file.read());
+    const deferred: Tensor[] = [];
+    const runner = open(file.contents(compiler.settings.backend.name === 'interpreter' ? undefined : deferred));
     await runLater(runner.prepare());
     save(entry, runner);
     if (runner.wholeVariant) return new LocalRunner(runner, runner.wholeVariant, file, open);
+    // Later stages are compiled as they come up, when the files may be gone.
+    deferred.forEach(settled);
     file.close();
     return savingAfterFirstRun(runner, entry);
   } catch (error) {

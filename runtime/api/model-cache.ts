@@ -9,7 +9,7 @@ import type { Executable } from '../backends/backend.ts';
 import type { ProgramImage } from '../backends/cpu/program/image.ts';
 import { cacheFolder, digest, evictOldest, makePrivateFolder } from '../cache-folder.ts';
 import { fromStoredJson, toStoredJson } from '../stored-json.ts';
-import { fileStamp, type LocalFile, readFully } from './files.ts';
+import { fileStamp, type LocalFile, readFully } from './local-file.ts';
 import type { Settings } from './options.ts';
 
 /** A digest of the source, which the package's build fills in. Run from source, opsmith caches no models. */

@@ -1,5 +1,5 @@
 // Gets the bytes of a model from wherever the application has it.
-import { OpsmithError } from '../core/index.ts';
+import { OpsmithError, Tensor } from '../core/index.ts';
 import type { ExternalData } from '../import/onnx/read/tensors.ts';
 import { HAS_FILES, readModelFile } from './platform.ts';
 
@@ -44,7 +44,7 @@ export async function openModel(
   const { bytes, external: besideModel } = await readSource(source);
   const external: ExternalData = (location, offset, length) => {
     if (Object.hasOwn(weightFiles, location))
-      return new Uint8Array(weightFiles[location].subarray(offset, offset + length));
+      return new Tensor('uint8', new Uint8Array(weightFiles[location].subarray(offset, offset + length)));
     if (besideModel !== undefined) return besideModel(location, offset, length);
     throw new OpsmithError(
       `Its data is in the file ${JSON.stringify(location)}. Load the model by its path, or pass "externalData".`,

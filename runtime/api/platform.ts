@@ -4,7 +4,8 @@ import { native as nativeBackend } from '../backends/cpu/native.ts';
 
 export { availableParallelism } from 'node:os';
 export { whyNativeIsUnavailable } from '../backends/cpu/native.ts';
-export { readBinaryFile, readModelFile, replaceFile } from './files.ts';
+export { readBinaryFile, replaceFile } from './files.ts';
+export { readModelFile } from './local-file.ts';
 export { loadLocal } from './local-runner.ts';
 
 export const native: Backend | undefined = nativeBackend;

@@ -77,7 +77,6 @@ export function soleProducerOf<N extends Node>(value: Value, nodeClass: new (arg
 
 /** The number in a constant with one element, unless it is quantised. */
 export function scalarOf(value: Value): number | undefined {
-  const isScalar =
-    value instanceof Constant && value.tensor.data.length === 1 && typeof value.type.element === 'string';
+  const isScalar = value instanceof Constant && value.type.size === 1 && typeof value.type.element === 'string';
   return isScalar ? Number(value.tensor.toArray()[0]) : undefined;
 }

@@ -37,7 +37,7 @@ const blockFilter = rewriteOf(ConvolutionNode, (node, graph) => {
     sameShape(node.dilation, [1, 1]);
   if (!isPlain || !(filter instanceof Constant) || !isDirect(node)) return undefined;
   const [filters, ...window] = filter.tensor.dims;
-  if (filters % (group * filterBlock) !== 0 || filter.tensor.data.length > largestBlockedFilter) return undefined;
+  if (filters % (group * filterBlock) !== 0 || Number(filter.type.size) > largestBlockedFilter) return undefined;
   const blocks = reshape(graph, filter, [filters / filterBlock, filterBlock, ...window]);
   const blocked = transpose(graph, blocks, [0, 2, 3, 4, 1]);
   return graph.createCPUConvDKKC8({ name, input, filter: blocked, bias, kernels, strides, pads, group });

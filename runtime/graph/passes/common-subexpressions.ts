@@ -8,7 +8,7 @@ const COMPARED_BYTES = 256;
 export function mergeCommonSubexpressions(graph: GraphFunction): void {
   const keys = new Map<Value, string>();
   const keyOf = (value: Value): string => {
-    const isCompared = value instanceof Constant && value.tensor.data.byteLength <= COMPARED_BYTES;
+    const isCompared = value instanceof Constant && Number(value.type.byteSize) <= COMPARED_BYTES;
     const key = keys.get(value) ?? (isCompared ? `${value.type}(${value.tensor.bytes})` : `%${keys.size}`);
     keys.set(value, key);
     return key;

@@ -1,12 +1,17 @@
 // Folds a constant scale or shift per output channel into the convolution or fully connected layer before it.
 import { AddNode, ConvolutionNode, FullyConnectedNode, MulNode } from '../../../generated/index.ts';
+import { copyBytes } from '../../core/deferred.ts';
 import { Constant, type Node, Tensor, type Value } from '../../core/index.ts';
 import type { Rewrite } from '../rewrite.ts';
 
 type Layer = ConvolutionNode | FullyConnectedNode;
 
+function isFloatConstant(value: Value | undefined): value is Constant {
+  return value instanceof Constant && value.type.kind === 'float32';
+}
+
 function floatsOf(value: Value | undefined): Float32Array | undefined {
-  return value instanceof Constant && value.type.kind === 'float32' ? (value.tensor.data as Float32Array) : undefined;
+  return isFloatConstant(value) ? (value.tensor.data as Float32Array) : undefined;
 }
 
 function isLayer(node: Node | undefined): node is Layer {
@@ -16,18 +21,20 @@ function isLayer(node: Node | undefined): node is Layer {
 
 /** One finite number for each channel of `output`, if that is what `operand` broadcasts as. */
 function perChannel(operand: Value, output: Value): Float32Array | undefined {
-  const [values, channels] = [floatsOf(operand), output.dims.at(-1)];
-  if (values === undefined || typeof channels !== 'number' || !values.every(Number.isFinite)) return undefined;
+  const channels = output.dims.at(-1);
   if (operand.dims.length > output.dims.length || operand.dims.slice(0, -1).some((size) => size !== 1))
     return undefined;
+  const values = floatsOf(operand);
+  if (values === undefined || typeof channels !== 'number' || !values.every(Number.isFinite)) return undefined;
   if (values.length === 1) return new Float32Array(channels).fill(values[0]);
   return values.length === channels ? values : undefined;
 }
 
 /** Scales runs of `run` elements, each by the next factor. Undefined if a product overflows. */
 function scaled(value: Value, factors: Float32Array, run: number): Value | undefined {
-  const data = floatsOf(value)?.slice();
-  if (data === undefined) return undefined;
+  if (!isFloatConstant(value)) return undefined;
+  const data = new Float32Array(Number(value.type.size));
+  copyBytes(value.tensor, new Uint8Array(data.buffer));
   for (let start = 0, channel = 0; start < data.length; start += run, channel = (channel + 1) % factors.length) {
     for (let position = start; position < start + run; position++) {
       data[position] *= factors[channel];

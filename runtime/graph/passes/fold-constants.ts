@@ -1,6 +1,7 @@
 // Computes at compile time what depends on constants alone.
 import { ReshapeNode, TransposeNode } from '../../../generated/index.ts';
 import { executeInstruction, hasKernel } from '../../backends/interpreter/execute.ts';
+import { derivedTensor, reinterpreted } from '../../core/deferred.ts';
 import {
   Constant,
   type InstructionContext,
@@ -9,6 +10,7 @@ import {
   type OpPack,
   SymbolicDim,
   Tensor,
+  type TensorBuffer,
   type TensorType,
   type Value,
   WeightVar,
@@ -26,29 +28,47 @@ function isStatic(node: Node): boolean {
   );
 }
 
+function zerosOf({ element, dims }: TensorType): Tensor {
+  return Tensor.zeros(element, dims as number[]);
+}
+
 /** The results of `node`, given the tensors of its inputs, or undefined if it cannot run by itself at compile time. */
 export function evaluateNode(node: Node, tensorOf: (input: Value) => Tensor, pack: OpPack): Tensor[] | undefined {
   if (node.hasTrait('sideEffects') || !isStatic(node)) return undefined;
   if (node instanceof ReshapeNode || (node instanceof TransposeNode && keepsOrder(node)))
-    return [tensorOf(node.input).reshape(node.result.dims as number[])];
+    return [reinterpreted(tensorOf(node.input), node.result.type.element, node.result.dims as number[])];
   if (node.toInstruction === undefined) return undefined;
 
-  const zeros = (type: TensorType): Tensor => Tensor.zeros(type.element, type.dims as number[]);
-  const results = new Map(node.resultValues.map((result) => [result, zeros(result.type)]));
-  const weight = (tensor: Tensor): WeightVar => new WeightVar('', tensor.type, tensor);
+  const inputs = node.inputValues.map(tensorOf);
+  const values = [...node.inputValues, ...node.resultValues];
+  const buffers = values.map(({ type }, place) => new WeightVar('', inputs[place]?.type ?? type, inputs[place]));
+  const initials = new Map<Value, Value>();
   const context: InstructionContext = {
-    buffer: (value) => weight(results.get(value) ?? tensorOf(value)),
+    buffer: (value) => buffers[values.indexOf(value)],
     updated: (result, initial) => {
-      results.set(result, tensorOf(initial).clone());
+      initials.set(result, initial);
       return context.buffer(result);
     },
-    scratch: (type) => weight(zeros(type)),
+    scratch: (type) => new WeightVar('', type, zerosOf(type)),
   };
   const instruction = node.toInstruction(context);
   if (!hasKernel(instruction, pack)) return undefined;
   instruction.origin = node.origin ?? node.place;
-  executeInstruction(instruction, { tensor: (buffer) => (buffer as WeightVar).tensor as Tensor, size: Number }, pack);
-  return [...results.values()];
+
+  /** `tensors` stand for `values`. */
+  const execute = (tensors: readonly Tensor[]): void => {
+    for (const [result, initial] of initials)
+      tensors[values.indexOf(result)].bytes.set(tensors[values.indexOf(initial)].bytes);
+    const byBuffer = new Map<TensorBuffer, Tensor>(buffers.map((buffer, place) => [buffer, tensors[place]]));
+    const tensor = (buffer: TensorBuffer): Tensor => byBuffer.get(buffer) ?? ((buffer as WeightVar).tensor as Tensor);
+    executeInstruction(instruction, { tensor, size: Number }, pack);
+  };
+  const [{ type }, other] = node.resultValues;
+  if (other === undefined)
+    return [derivedTensor(type.element, type.dims as number[], inputs, (result, held) => execute([...held, result]))];
+  const results = node.resultValues.map((result) => zerosOf(result.type));
+  execute([...inputs, ...results]);
+  return results;
 }
 
 export const foldConstants: Rewrite = (node, _graph, pack) => {

@@ -1,6 +1,7 @@
 // Makes a graph of 16-bit floats compute in float32, which the tuned kernels and the later rewrites take.
 // Values are rounded only where they leave the graph, or where it converts them itself.
 import { ConvertToNode, GatherNode } from '../../../generated/index.ts';
+import { derivedTensor } from '../../core/deferred.ts';
 import {
   Constant,
   type HalfKind,
@@ -8,7 +9,6 @@ import {
   isHalfKind,
   type Node,
   type OpPack,
-  Tensor,
   type Value,
 } from '../../core/index.ts';
 import type { GraphFunction } from '../function.ts';
@@ -37,11 +37,10 @@ export function widenHalves(graph: GraphFunction, pack: OpPack): void {
   const wideForm = (value: Value): Value => {
     if (!isHalf(value) || wideForms.has(value)) return wideForms.get(value) ?? value;
     if (!(value instanceof Constant)) return widened(graph, value);
-    const { kind, data, dims } = value.tensor;
-    const wide = new Constant(
-      new Tensor('float32', halvesAsFloats(kind as HalfKind, data as Uint16Array), dims),
-      value.name,
+    const floats = derivedTensor('float32', value.tensor.dims, [value.tensor], (result, [{ kind, data }]) =>
+      (result.data as Float32Array).set(halvesAsFloats(kind as HalfKind, data as Uint16Array)),
     );
+    const wide = new Constant(floats, value.name);
     wideForms.set(value, wide);
     return wide;
   };

@@ -1,4 +1,5 @@
 // Gives every memory its block in the arena or its constant data, and every symbolic size its place in the table.
+import { byteLengthOf, copyBytes } from '../../../core/deferred.ts';
 import type { Dim, Tensor } from '../../../core/index.ts';
 import type { ArenaBlock } from '../../../ir/arena.ts';
 import type { Memory } from '../formula/expression.ts';
@@ -14,12 +15,11 @@ export interface TableSlot {
 
 /** A constant as it is, from some byte on. */
 function plainData(tensor: Tensor, byteOffset: number): ConstantData {
-  const bytes = tensor.bytes.subarray(byteOffset);
   return {
     source: tensor,
     layout: `plain from ${byteOffset}`,
-    byteLength: bytes.length + guardBytes,
-    write: (memory) => memory.set(bytes),
+    byteLength: byteLengthOf(tensor) - byteOffset + guardBytes,
+    write: (memory) => (byteOffset === 0 ? copyBytes(tensor, memory) : memory.set(tensor.bytes.subarray(byteOffset))),
     madeFrom: (other) => plainData(other, byteOffset),
   };
 }

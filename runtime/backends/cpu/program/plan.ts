@@ -1,4 +1,5 @@
 // Plans a program for a target: its steps, its constant data, its arena and its table. Nothing here needs a host.
+import { settled } from '../../../core/deferred.ts';
 import {
   bytesPerElement,
   type Dim,
@@ -148,7 +149,11 @@ class Planner {
 
   #placement(buffer: TensorBuffer): Placement {
     const { memory, byteOffset } = this.#regions.of(buffer);
-    return { type: buffer.type, storage: memory.constant ?? this.#linker.use(memory), byteOffset };
+    return {
+      type: buffer.type,
+      storage: memory.constant ? settled(memory.constant) : this.#linker.use(memory),
+      byteOffset,
+    };
   }
 
   /** Inputs that are only read, and outputs that are nothing else, unless JavaScript needs them in the arena. */

@@ -1,5 +1,6 @@
 // Decodes ONNX's tensors.
 import { type SparseTensorProto, type TensorProto, TensorProto_DataLocation } from 'onnx-buf';
+import { reinterpreted } from '../../../core/deferred.ts';
 import {
   bytesPerElement,
   elementCount,
@@ -13,8 +14,8 @@ import { checkTensorSize } from '../../../core/limits.ts';
 import { unpackNibbles } from '../../nibbles.ts';
 import { dataTypeName, kindOfDataType, kindOfNarrowType } from './data-types.ts';
 
-/** Reads part of a weight file that a model names, into memory of its own. */
-export type ExternalData = (location: string, offset: number, length: number) => Uint8Array;
+/** As many of the bytes of a weight file as there are, in memory of their own or deferred. */
+export type ExternalData = (location: string, offset: number, length: number) => Tensor;
 
 /** From this size on, a field's tag and length take at least four bytes. */
 const MOVABLE_BYTES = 1 << 14;
@@ -39,22 +40,29 @@ function typedValues(proto: TensorProto, kind: StorageKind): readonly (number | 
   return kind === 'uint32' ? proto.uint64Data.map(Number) : proto.int32Data;
 }
 
-function storedBytes(
-  proto: TensorProto,
-  kind: StorageKind,
-  length: number,
-  external: ExternalData | undefined,
-): Uint8Array {
-  if (proto.dataLocation === TensorProto_DataLocation.EXTERNAL) {
-    const entries = new Map(proto.externalData.map(({ key, value }) => [key, value]));
-    if (external === undefined) throw new OpsmithError('Its data is in another file.');
-    return external(entries.get('location') ?? '', Number(entries.get('offset') ?? 0), length);
-  }
+function externalBytes(proto: TensorProto, length: number, external: ExternalData | undefined): Tensor {
+  if (external === undefined) throw new OpsmithError('Its data is in another file.');
+  const entries = new Map(proto.externalData.map(({ key, value }) => [key, value]));
+  // Some exporters write a length of 0 for one that follows from the shape.
+  const stated = Number(entries.get('length') ?? 0) || length;
+  const offset = Number(entries.get('offset') ?? 0);
+  if (![offset, stated].every((count) => Number.isSafeInteger(count) && count >= 0))
+    throw new OpsmithError('The offset or the length of its data is not a number of bytes.');
+  if (stated !== length) throw wrongLength(proto, length, stated);
+  return external(entries.get('location') ?? '', offset, length);
+}
+
+function inlineBytes(proto: TensorProto, kind: StorageKind): Uint8Array {
   if (proto.rawData.length > 0) return aligned(proto.rawData, bytesPerElement(kind));
   const values = typedValues(proto, kind);
   const data = new (storageArray(kind))(values.length);
   data.set(values as never);
   return new Uint8Array(data.buffer);
+}
+
+function wrongLength({ dataType, dims }: TensorProto, wanted: number, found: number): OpsmithError {
+  const kind = kindOfDataType(dataType) ?? dataTypeName(dataType);
+  return new OpsmithError(`${kind}[${dims}] takes ${wanted} bytes, but there are ${found}.`);
 }
 
 /** Call it once for each proto. */
@@ -66,10 +74,12 @@ export function decodeTensor(proto: TensorProto, external?: ExternalData): Tenso
     const dims = proto.dims.map(Number);
     checkTensorSize(kind, dims);
     const length = narrowKind ? Math.ceil(elementCount(dims) / 2) : elementCount(dims) * bytesPerElement(kind);
-    const bytes = storedBytes(proto, kind, length, external);
-    if (bytes.length !== length)
-      throw new OpsmithError(`${kind}[${dims}] takes ${length} bytes, but there are ${bytes.length}.`);
-    return narrowKind ? unpackNibbles(bytes, kind, dims) : Tensor.view(kind, dims, bytes.buffer, bytes.byteOffset);
+    const stored =
+      proto.dataLocation === TensorProto_DataLocation.EXTERNAL
+        ? externalBytes(proto, length, external)
+        : new Tensor('uint8', inlineBytes(proto, kind));
+    if (stored.dims[0] !== length) throw wrongLength(proto, length, stored.dims[0]);
+    return narrowKind ? unpackNibbles(stored.bytes, kind, dims) : reinterpreted(stored, kind, dims);
   } catch (error) {
     throw error instanceof OpsmithError
       ? new OpsmithError(`Tensor ${JSON.stringify(proto.name)}: ${error.message}`)

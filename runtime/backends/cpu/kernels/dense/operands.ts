@@ -1,5 +1,6 @@
 // Small helpers with which dense kernels turn sizes and tensors into arguments.
 
+import { borrow } from '../../../../core/deferred.ts';
 import type { Dim, Tensor, TensorBuffer } from '../../../../core/index.ts';
 import type { ConstantData, StepBuilder } from '../../host/step.ts';
 import type { Value } from '../../loop/index.ts';
@@ -35,7 +36,9 @@ export function packedFloats(
     layout: layout.join(' '),
     byteLength: length * floatBytes,
     write: (bytes) =>
-      pack(new Float32Array(bytes.buffer, bytes.byteOffset, length), source.data as Float32Array, source),
+      borrow([source], ([held]) =>
+        pack(new Float32Array(bytes.buffer, bytes.byteOffset, length), held.data as Float32Array, held),
+      ),
     madeFrom: (other) => packedFloats(other, layout, length, pack),
   };
 }
