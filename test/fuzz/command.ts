@@ -64,8 +64,6 @@ async function explore(subjects: readonly Subject[]): Promise<void> {
   console.log(`Seeds ${first} to ${seed - 1}: ${clean} match, ${refused} are invalid, ${failed} fail.`);
 }
 
-// This process needs the sanitizer's library, but it would only slow the C compiler down.
-if (options.sanitize) delete process.env.LD_PRELOAD;
 const backend = (options.sanitize || options.target ? 'native' : options.backend) as BackendName;
 const subjects = [1, 2].map(
   (threads) => new Subject(backend, threads, { ...options, target: options.target as TargetName }),

@@ -50,6 +50,15 @@ const SMALL_INTEGER_BINARY: Partial<Record<BinaryOp, (a: number, b: number) => n
   max: Math.max,
 };
 
+/** Right only in the low 32 bits, which is too few for an index. */
+const WORD_BINARY: Partial<Record<BinaryOp, (a: number, b: number) => number>> = {
+  ...SMALL_INTEGER_BINARY,
+  mul: Math.imul,
+  and: (a, b) => a & b,
+  or: (a, b) => a | b,
+  xor: (a, b) => a ^ b,
+};
+
 /** Wraps like repeated multiplication. A negative exponent truncates the true quotient. */
 function integerPower(base: bigint, exponent: bigint): bigint {
   if (exponent < 0n) return base === 1n || base === -1n ? base ** (exponent & 1n) : 0n;
@@ -132,7 +141,8 @@ export function binaryFunction(op: BinaryOp, kind: ScalarKind): BinaryFunction {
   }
   if (kind === 'index' && op === 'mul') return (a, b) => (a as number) * (b as number) + 0;
   const wrap = wrapper(kind);
-  const small = isBigIntKind(kind) ? undefined : (SMALL_INTEGER_BINARY[op] as BinaryFunction | undefined);
+  const onNumbers = kind === 'index' ? SMALL_INTEGER_BINARY : WORD_BINARY;
+  const small = isBigIntKind(kind) ? undefined : (onNumbers[op] as BinaryFunction | undefined);
   if (small !== undefined) return kind === 'index' ? small : (a, b) => wrap(small(a, b));
   const big = INTEGER_BINARY[op];
   return (a, b) => wrap(big(BigInt(a), BigInt(b)));
