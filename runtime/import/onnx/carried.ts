@@ -1,38 +1,39 @@
 // What an ONNX wire carries: a tensor, a sequence of them, or nothing.
-import type { Value } from '../../core/index.ts';
+import { insertAt, type Value } from '../../core/index.ts';
 
-/** An ONNX sequence. Its length is known while importing, so it leaves no trace in the graph. */
+/** An ONNX sequence: of values while importing, and of tensors during a run. */
 export class Sequence<Item = Value> {
-  readonly items: readonly Item[];
+  readonly length: number;
+  /** It begins with the items. Longer sequences share it, so that appending in a loop takes linear time. */
+  readonly #store: Item[];
 
-  constructor(items: readonly Item[]) {
-    this.items = items;
+  /** Takes `items` over. */
+  constructor(items: Item[]) {
+    this.#store = items;
+    this.length = items.length;
+  }
+
+  get items(): Item[] {
+    return this.#store.slice(0, this.length);
+  }
+
+  at(position: number): Item {
+    return this.#store[position];
+  }
+
+  with(position: number, item: Item): Sequence<Item> {
+    if (position < this.#store.length) return new Sequence(insertAt(this.items, position, item));
+    this.#store.push(item);
+    return new Sequence(this.#store);
   }
 }
 
 /** Undefined is an optional that holds nothing. */
 export type Carried<Item = Value> = Item | Sequence<Item> | undefined;
 
-export function mapCarried<From, To>(carried: Carried<From>, convert: (item: From) => To): Carried<To> {
-  if (carried instanceof Sequence) return new Sequence(carried.items.map((item) => convert(item)));
-  return carried === undefined ? undefined : convert(carried);
-}
+export type Structure = 'tensor' | 'sequence' | 'nothing';
 
-export function itemsOf<Item>(carried: Carried<Item>): readonly Item[] {
-  if (carried instanceof Sequence) return carried.items;
-  return carried === undefined ? [] : [carried];
-}
-
-const [ONE_ITEM, NOTHING] = [-1, -2];
-
-/** A number that tells tensors, absent optionals and sequences of each length apart. */
-export function structureOf(carried: Carried<unknown>): number {
-  if (carried instanceof Sequence) return carried.items.length;
-  return carried === undefined ? NOTHING : ONE_ITEM;
-}
-
-/** Most runs have only tensors, and then this allocates nothing. */
-export function laidFlat<Item>(list: readonly Carried<Item>[]): readonly Item[] {
-  const isFlat = list.every((carried) => structureOf(carried) === ONE_ITEM);
-  return isFlat ? (list as readonly Item[]) : list.flatMap(itemsOf);
+export function structureOf(carried: Carried<unknown>): Structure {
+  if (carried instanceof Sequence) return 'sequence';
+  return carried === undefined ? 'nothing' : 'tensor';
 }

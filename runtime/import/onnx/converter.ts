@@ -81,9 +81,9 @@ export class NodeContext extends Attributes {
       : this.fail(`input ${position} must be a tensor, not a sequence`);
   }
 
-  sequence(position: number): readonly Value[] {
+  sequence(position: number): Sequence {
     const input = this.carried[position];
-    return input instanceof Sequence ? input.items : this.fail(`input ${position} must be a sequence`);
+    return input instanceof Sequence ? input : this.fail(`input ${position} must be a sequence`);
   }
 
   /** The contents of an optional input, as numbers. */

@@ -1,20 +1,10 @@
-// Sequences and optionals. Their structure is known while importing, so these ops only rearrange values.
-
-import { Constant, insertAt, omit, repeat, Tensor, type ValueLike } from '../../../core/index.ts';
+// Sequences and optionals. Where their structure is known while importing, these ops only rearrange values.
+import { Constant, repeat, Tensor, toValue, type Value } from '../../../core/index.ts';
 import { stack, withoutAxes } from '../../shapes.ts';
 import { splitAxis } from '../../slices.ts';
 import { Sequence } from '../carried.ts';
-import type { Converters, NodeContext } from '../converter.ts';
-
-/** The position that input `input` names, counted from the front. It may be as high as `most`. */
-function positionIn(node: NodeContext, input: number, most: number): number {
-  const { length } = node.sequence(0);
-  const [given] = node.numbers(input) ?? [most];
-  const position = given < 0 ? given + length : given;
-  return position >= 0 && position <= most
-    ? position
-    : node.fail(`position ${given} is out of range for a sequence of ${length}`);
-}
+import type { Converter, Converters, NodeContext } from '../converter.ts';
+import { SEQUENCE_OPS, type SequenceOp } from '../sequence-ops.ts';
 
 function splitToSequence(node: NodeContext): Sequence {
   const input = node.input(0);
@@ -32,29 +22,29 @@ function splitToSequence(node: NodeContext): Sequence {
   return new Sequence(keepsAxis ? parts : parts.map((part) => withoutAxes(node.graph, part, [axis])));
 }
 
-function concatFromSequence(node: NodeContext): ValueLike {
-  const items = node.sequence(0);
-  if (items.length === 0) node.fail('the sequence is empty');
-  const isStack = node.flag('new_axis');
-  const axis = node.axis(node.int('axis'), items[0].dims.length + Number(isStack));
-  return isStack ? stack(node.graph, items, axis) : node.graph.createConcat({ inputs: items, dim: axis });
+function onValues(op: SequenceOp): Converter['convert'] {
+  return (node) =>
+    op<Value>({
+      node,
+      sequence: node.sequence(0),
+      item: (input) => node.input(input),
+      numbers: (input) => node.numbers(input),
+      constant: (tensor) => new Constant(tensor),
+      join: (inputs, axis, isStack) =>
+        toValue(isStack ? stack(node.graph, inputs, axis) : node.graph.createConcat({ inputs, dim: axis })),
+    });
 }
 
 export const SEQUENCES: Converters = {
-  ConcatFromSequence: { attributes: ['axis', 'new_axis'], convert: concatFromSequence },
+  ConcatFromSequence: { attributes: ['axis', 'new_axis'], convert: onValues(SEQUENCE_OPS.ConcatFromSequence) },
   Optional: { attributes: ['type'], convert: (node) => node.carried[0] },
   OptionalGetElement: { convert: (node) => node.carried[0] ?? node.fail('the optional is empty') },
   OptionalHasElement: { convert: (node) => new Constant(new Tensor('bool', [node.carried[0] !== undefined], [])) },
-  SequenceAt: { convert: (node) => node.sequence(0)[positionIn(node, 1, node.sequence(0).length - 1)] },
+  SequenceAt: { convert: onValues(SEQUENCE_OPS.SequenceAt) },
   SequenceConstruct: { convert: (node) => new Sequence(node.inputs) },
   SequenceEmpty: { attributes: ['dtype'], convert: () => new Sequence([]) },
-  SequenceErase: {
-    convert: (node) => new Sequence(omit(node.sequence(0), [positionIn(node, 1, node.sequence(0).length - 1)])),
-  },
-  SequenceInsert: {
-    convert: (node) =>
-      new Sequence(insertAt(node.sequence(0), positionIn(node, 2, node.sequence(0).length), node.input(1))),
-  },
-  SequenceLength: { convert: (node) => new Constant(new Tensor('int64', [node.sequence(0).length], [])) },
+  SequenceErase: { convert: onValues(SEQUENCE_OPS.SequenceErase) },
+  SequenceInsert: { convert: onValues(SEQUENCE_OPS.SequenceInsert) },
+  SequenceLength: { convert: onValues(SEQUENCE_OPS.SequenceLength) },
   SplitToSequence: { attributes: ['axis', 'keepdims'], convert: splitToSequence },
 };

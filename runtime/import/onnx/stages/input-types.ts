@@ -1,7 +1,8 @@
 // Chooses the types that a stage is compiled for: as symbolic as the model allows, and more static when that fails.
-import { type Dim, type ElementType, symbol, symbolName, type Tensor, TensorType } from '../../../core/index.ts';
-import { type Carried, mapCarried } from '../carried.ts';
+import { type Dim, type ElementType, symbol, symbolName, Tensor, TensorType } from '../../../core/index.ts';
+import type { Carried } from '../carried.ts';
 import type { Wire } from '../model.ts';
+import type { InputType } from './trace.ts';
 
 /** What is known in advance of an input. A string is a symbol, which axes of other inputs may share. */
 export interface Hint {
@@ -49,13 +50,12 @@ export class InputTypes {
     inputs: readonly Carried<Tensor>[],
     generality: Generality,
     fixed: ReadonlySet<string>,
-  ): Carried<TensorType>[] {
-    return inputs.map((input, position) => {
-      let item = 0;
-      return mapCarried(input, (tensor) => {
+  ): InputType[] {
+    return inputs.map((tensor, position) => {
+        if (!(tensor instanceof Tensor)) return tensor && 'sequence';
         const hinted = this.#hints[position].dims;
         const pattern =
-          hinted?.length === tensor.dims.length ? hinted : this.#generalize(`input${position}_${item++}`, tensor.dims);
+          hinted?.length === tensor.dims.length ? hinted : this.#generalize(`input${position}`, tensor.dims);
         const dims = tensor.dims.map((size, axis): Dim => {
           const name = generality === 'ordinarySizes' ? `${pattern[axis]}_${size}` : pattern[axis];
           const isStatic =
@@ -65,7 +65,6 @@ export class InputTypes {
           return isStatic || fixed.has(String(name)) ? size : symbol(String(name));
         });
         return new TensorType(tensor.element, dims);
-      });
     });
   }
 

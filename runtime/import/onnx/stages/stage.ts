@@ -4,13 +4,14 @@ import type { Compiler } from '../../../api/compiler.ts';
 import type { RunContext } from '../../../api/program.ts';
 import { bindSymbols, brokenGuard, Mismatch, requireMatch } from '../../../api/signature.ts';
 import type { Steps } from '../../../api/steps.ts';
-import { type Bindings, OpsmithError, type Tensor, type TensorType, Value } from '../../../core/index.ts';
-import { type Carried, laidFlat, structureOf } from '../carried.ts';
+import { type Bindings, OpsmithError, Tensor, TensorType, Value } from '../../../core/index.ts';
+import { type Carried, structureOf } from '../carried.ts';
 import type { OnnxGraph, Wire } from '../model.ts';
-import { type HostStep, prepareHostStep, type Subgraph } from './control-flow.ts';
+import type { Subgraph } from './control-flow.ts';
+import { type HostStep, prepareHostStep } from './host-step.ts';
 import { GENERALITIES, type Generality, type Hint, hintFromType, InputTypes } from './input-types.ts';
 import { NeedsNumbers, NeedsSample, type Sample } from './oracle.ts';
-import { type StageStart, type Trace, type TraceContext, traceStage } from './trace.ts';
+import { type InputType, type StageStart, type Trace, type TraceContext, traceStage } from './trace.ts';
 import { Variant } from './variant.ts';
 import type { VariantCache } from './variant-cache.ts';
 
@@ -72,14 +73,14 @@ export class Stage {
   /** Compiles ahead of the first run, where the declared types allow. */
   *prepare(): Steps<void> {
     const trace = this.traceDeclared();
-    if (trace !== undefined) yield* this.#add(trace, trace.placeholders.map(structureOf));
+    if (trace !== undefined) yield* this.#add(trace, trace.placeholders);
   }
 
   /** Runs this stage and those after it. `validate` sees inputs that no variant has been compiled for. */
   *run(given: readonly Carried<Tensor>[], run: RunContext, validate?: () => void): Steps<readonly Carried<Tensor>[]> {
     let values = given;
     for (let stage: Stage | undefined = this; stage !== undefined; ) {
-      const tensors = laidFlat(values);
+      const tensors = values.filter((value) => value instanceof Tensor);
       let found = stage.#find(values, tensors);
       if (found === undefined) {
         if (stage === this) validate?.();
@@ -87,7 +88,7 @@ export class Stage {
       }
       const { variant, hostStep, next }: Entry = found.entry;
       this.#context.cache.touch(variant);
-      values = yield* variant.run(tensors, found.bindings, run, this.#isOutermost && next === undefined);
+      values = yield* variant.run(tensors, found.bindings, run, this.#isOutermost && next === undefined, values);
       if (hostStep !== undefined) values = [...values, ...(yield* hostStep(values, run))];
       stage = next;
     }
@@ -103,7 +104,7 @@ export class Stage {
   }
 
   *#specialize(inputs: readonly Carried<Tensor>[], tensors: readonly Tensor[]): Steps<Found> {
-    const entry = yield* this.#add(this.#traceFor(inputs, tensors), inputs.map(structureOf));
+    const entry = yield* this.#add(this.#traceFor(inputs, tensors), inputs);
     const bindings = requireMatch(entry.variant.match(inputs, tensors));
     return { entry, bindings };
   }
@@ -124,7 +125,7 @@ export class Stage {
     const isOptimistic = this.#compiled < OPTIMISTIC_VARIANTS || generality === 'static';
     for (const fixed = new Set<string>(); ; ) {
       const types = this.#types.choose(inputs, generality, fixed);
-      const nameless = laidFlat(types).map((type) => ({ name: '', type }));
+      const nameless = types.filter((type) => type instanceof TensorType).map((type) => ({ name: '', type }));
       const bindings = new Map(requireMatch(bindSymbols(nameless, tensors)));
       try {
         const trace = this.#trace(types, { tensors, bindings, fixed, isOptimistic });
@@ -138,7 +139,7 @@ export class Stage {
     }
   }
 
-  #trace(types: readonly Carried<TensorType>[], sample?: Sample): Trace {
+  #trace(types: readonly InputType[], sample?: Sample): Trace {
     const trace = traceStage(this.#context, this.#start, types, sample);
     if (!this.#isOutermost || trace.next !== undefined) return trace;
     for (const [{ name }, result] of trace.results)
@@ -146,9 +147,9 @@ export class Stage {
     return trace;
   }
 
-  *#add(trace: Trace, structure: readonly number[]): Steps<Entry> {
+  *#add(trace: Trace, inputs: readonly Carried<unknown>[]): Steps<Entry> {
     const following = this.#following(trace);
-    const entry = { variant: yield* Variant.compile(trace, structure, this.#context.compiler), ...following };
+    const entry = { variant: yield* Variant.compile(trace, inputs.map(structureOf), this.#context.compiler), ...following };
     this.#compiled++;
     this.#entries.add(entry);
     this.#context.cache.add(entry.variant, () => this.#entries.delete(entry));

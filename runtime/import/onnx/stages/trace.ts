@@ -11,12 +11,13 @@ import {
 } from '../../../core/index.ts';
 import { GraphFunction } from '../../../graph/function.ts';
 import { valueOfDims } from '../../../graph/symbolic-values.ts';
-import { type Carried, itemsOf, mapCarried, Sequence } from '../carried.ts';
+import { type Carried, Sequence } from '../carried.ts';
 import { type Converter, NodeContext } from '../converter.ts';
 import type { ConverterTable } from '../converter-table.ts';
 import { describeNode, type OnnxNode, type Wire, wiresReadBy, withPlace } from '../model.ts';
 import { identity } from '../read/read-model.ts';
-import { isRunByHost } from './control-flow.ts';
+import { SEQUENCE_OPS } from '../sequence-ops.ts';
+import { isLoop } from './control-flow.ts';
 import { type Fact, NeedsCut, type Sample, StageOracle } from './oracle.ts';
 
 /** The nodes that are still to come. A branch that is taken goes in front of the nodes after its `If`. */
@@ -47,7 +48,7 @@ export interface TraceContext {
 
 export interface Trace {
   readonly graph: GraphFunction;
-  /** One for each tensor among the inputs, with sequences laid flat. */
+  /** One for each tensor among the inputs. */
   readonly placeholders: readonly Placeholder[];
   readonly facts: readonly Fact[];
   /** What the stage hands on. */
@@ -58,6 +59,19 @@ export interface Trace {
     readonly constants: ReadonlyMap<Wire, Tensor>;
     readonly hostNode?: OnnxNode;
   };
+}
+
+/** What a stage is told of an input. Undefined is an optional that holds nothing. */
+export type InputType = TensorType | 'sequence' | undefined;
+
+/** A sequence among a stage's inputs. The stage does not look inside, so one program serves all its lengths. */
+export class GivenSequence extends Sequence {
+  readonly input: number;
+
+  constructor(input: number) {
+    super([]);
+    this.input = input;
+  }
 }
 
 function* remainingNodes(cursor: Cursor | undefined): Iterable<OnnxNode> {
@@ -76,15 +90,16 @@ class Tracer {
   constructor(
     context: TraceContext,
     start: StageStart,
-    types: readonly Carried<TensorType>[],
+    types: readonly InputType[],
     sample: Sample | undefined,
   ) {
     this.#context = context;
     this.#start = start;
     this.#values = new Map([...start.constants].map(([wire, tensor]) => [wire, new Constant(tensor, wire.name)]));
     for (const [position, wire] of start.inputs.entries()) {
-      const carried = mapCarried(types[position], (type) => new Placeholder(wire.name, type));
-      this.#placeholders.push(...itemsOf(carried));
+      const type = types[position];
+      const carried = type === 'sequence' ? new GivenSequence(position) : type && new Placeholder(wire.name, type);
+      if (carried instanceof Placeholder) this.#placeholders.push(carried);
       this.#values.set(wire, carried);
     }
     this.#oracle = new StageOracle({
@@ -101,7 +116,7 @@ class Tracer {
     while (cursor !== undefined) {
       const node: OnnxNode | undefined = cursor.nodes[cursor.position];
       const rest: Cursor | undefined = node === undefined ? cursor.after : { ...cursor, position: cursor.position + 1 };
-      if (node !== undefined && isRunByHost(node)) return this.#cut(cursor, rest, node);
+      if (node !== undefined && this.#isRunByHost(node)) return this.#cut(cursor, rest, node);
       try {
         cursor = node === undefined ? rest : this.#convert(node, rest);
       } catch (error) {
@@ -110,6 +125,11 @@ class Tracer {
       }
     }
     return this.#finish(this.#start.outputs);
+  }
+
+  #isRunByHost(node: OnnxNode): boolean {
+    const isSequenceOp = node.domain === '' && Object.hasOwn(SEQUENCE_OPS, node.op);
+    return isLoop(node) || (isSequenceOp && this.#read(node.inputs[0]) instanceof GivenSequence);
   }
 
   #read(wire: Wire | undefined): Carried {
@@ -190,7 +210,7 @@ class Tracer {
 export function traceStage(
   context: TraceContext,
   start: StageStart,
-  types: readonly Carried<TensorType>[],
+  types: readonly InputType[],
   sample?: Sample,
 ): Trace {
   return new Tracer(context, start, types, sample).run();

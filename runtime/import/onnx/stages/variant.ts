@@ -5,22 +5,25 @@ import { Mismatch, type NamedType, Signature } from '../../../api/signature.ts';
 import type { Steps } from '../../../api/steps.ts';
 import type { Executable } from '../../../backends/backend.ts';
 import { type Bindings, Constant, type Guard, Placeholder, type Tensor, type Value } from '../../../core/index.ts';
-import { type Carried, mapCarried, structureOf } from '../carried.ts';
+import { type Carried, Sequence, type Structure, structureOf } from '../carried.ts';
 import { type Fact, matchFacts } from './oracle.ts';
-import type { Trace } from './trace.ts';
+import { GivenSequence, type Trace } from './trace.ts';
 
 /** Where a result comes from: the program's outputs, the stage's inputs, or a constant. */
 type Source = { readonly output: number } | { readonly input: number } | { readonly tensor: Tensor };
 
+/** A tensor, a sequence that the stage makes, the input that is a sequence and is passed on, or nothing. */
+type Result = Source | { readonly items: readonly Source[] } | { readonly sequence: number } | undefined;
+
 interface VariantParts {
-  readonly structure: readonly number[];
+  readonly structure: readonly Structure[];
   readonly signature: Signature;
   readonly facts: readonly Fact[];
   /** Absent where the stage only passes values on. */
   readonly program: Program | undefined;
   /** For each of the program's inputs, which of the stage's it is. */
   readonly programInputs: readonly number[];
-  readonly results: readonly Carried<Source>[];
+  readonly results: readonly Result[];
 }
 
 /** A variant as plain data, apart from its program. */
@@ -36,25 +39,29 @@ export class Variant {
     this.#parts = parts;
   }
 
-  static *compile(trace: Trace, structure: readonly number[], compiler: Compiler): Steps<Variant> {
+  static *compile(trace: Trace, structure: readonly Structure[], compiler: Compiler): Steps<Variant> {
     const { graph, placeholders, facts } = trace;
+    const positions = new Map(placeholders.map((placeholder, position) => [placeholder, position]));
+    let outputCount = 0;
     const sourceOf = (value: Value, name: string): Source => {
-      if (value instanceof Placeholder) return { input: placeholders.indexOf(value) };
+      if (value instanceof Placeholder) return { input: positions.get(value) as number };
       if (value instanceof Constant) return { tensor: value.tensor };
       graph.createOutput(name, value);
-      return { output: graph.outputs.length - 1 };
+      return { output: outputCount++ };
     };
-    const results = [...trace.results].map(([wire, carried]) =>
-      mapCarried(carried, (value) => sourceOf(value, wire.name)),
-    );
-    const program = graph.outputs.length > 0 ? yield* compiler.compile(graph) : undefined;
+    const results = [...trace.results].map(([{ name }, carried]): Result => {
+      if (carried instanceof GivenSequence) return { sequence: carried.input };
+      if (carried instanceof Sequence) return { items: carried.items.map((item) => sourceOf(item, name)) };
+      return carried && sourceOf(carried, name);
+    });
+    const program = outputCount > 0 ? yield* compiler.compile(graph) : undefined;
     const inputs = placeholders.map(({ name, type }) => ({ name, type }));
     return new Variant({
       structure,
       signature: new Signature(inputs, program?.signature.guards ?? [...graph.guards.values()]),
       facts,
       program,
-      programInputs: graph.inputs.map((input) => placeholders.indexOf(input)),
+      programInputs: graph.inputs.map((input) => positions.get(input) as number),
       results,
     });
   }
@@ -83,18 +90,18 @@ export class Variant {
     return this.#parts.program;
   }
 
-  /** `tensors` is `inputs` laid flat. */
+  /** `tensors` are those among `inputs`. */
   match(inputs: readonly Carried<Tensor>[], tensors: readonly Tensor[]): Bindings | Mismatch {
     const { structure, signature, facts } = this.#parts;
     if (!structure.every((expected, position) => structureOf(inputs[position]) === expected))
-      return new Mismatch('A sequence has another length.');
+      return new Mismatch('An input is of another sort.');
     if (facts.length === 0) return signature.match(tensors);
     const known = matchFacts(facts, tensors);
     return known instanceof Mismatch ? known : signature.match(tensors, known);
   }
 
-  /** With `copy`, no result is an input or a constant. */
-  *run(tensors: readonly Tensor[], bindings: Bindings, run: RunContext, copy: boolean): Steps<Carried<Tensor>[]> {
+  /** With `copy`, no result is an input or a constant. `tensors` are those among what is `given`. */
+  *run(tensors: readonly Tensor[], bindings: Bindings, run: RunContext, copy: boolean, given: readonly Carried<Tensor>[] = tensors): Steps<Carried<Tensor>[]> {
     const { program, programInputs, results } = this.#parts;
     const inputs = programInputs.map((input) => tensors[input]);
     const outputs = program ? yield* program.run(inputs, bindings, run) : [];
@@ -103,7 +110,11 @@ export class Variant {
       const tensor = 'input' in source ? tensors[source.input] : source.tensor;
       return copy ? tensor.clone() : tensor;
     };
-    return results.map((result) => mapCarried(result, tensorOf));
+    return results.map((result) => {
+      if (result === undefined) return undefined;
+      if ('sequence' in result) return given[result.sequence];
+      return 'items' in result ? new Sequence(result.items.map(tensorOf)) : tensorOf(result);
+    });
   }
 
   dispose(): void {
