@@ -1,5 +1,5 @@
 // The text of dimensions, types, members and tensor data, each with the function that reads it back.
-import { base64Decode, base64Encode } from '@bufbuild/protobuf/wire';
+import { base64Decode } from '@bufbuild/protobuf/wire';
 import {
   type Dim,
   dim,
@@ -109,9 +109,19 @@ function shortest(value: number): number {
   return value;
 }
 
+/** A multiple of three bytes, so that only the last piece is padded, and few enough to be one call's arguments. */
+const BASE64_PIECE_BYTES = 3 * 4096;
+
+function toBase64(bytes: Uint8Array): string {
+  const pieces: string[] = [];
+  for (let start = 0; start < bytes.length; start += BASE64_PIECE_BYTES)
+    pieces.push(btoa(Reflect.apply(String.fromCharCode, undefined, bytes.subarray(start, start + BASE64_PIECE_BYTES))));
+  return pieces.join('');
+}
+
 /** With `elidesLarge`, a large tensor is written as `...`, which does not read back. */
 export function dataText(tensor: Tensor, elidesLarge: boolean): string {
-  if (tensor.data.length > MOST_LISTED_ELEMENTS) return elidesLarge ? '...' : `base64 "${base64Encode(tensor.bytes)}"`;
+  if (tensor.data.length > MOST_LISTED_ELEMENTS) return elidesLarge ? '...' : `base64 "${toBase64(tensor.bytes)}"`;
   const values = tensor.toArray().map((value) => (tensor.kind === 'float32' ? shortest(Number(value)) : value));
   return `[${values.map(memberKey).join(', ')}]`;
 }
