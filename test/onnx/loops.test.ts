@@ -71,6 +71,9 @@ describeBackends('loops', (backend) => {
     x.data[4] = 104;
     expect(model.runSync({ x }).y.toArray()).toEqual([106, 9]);
     const both = await Promise.all([x, counting([200_000, 2])].map((given) => model.run({ x: given })));
-    expect(both.map(({ y }) => y.toArray())).toEqual([[106, 9], [6, 9]]);
+    expect(both.map(({ y }) => y.toArray())).toEqual([
+      [106, 9],
+      [6, 9],
+    ]);
   });
 });

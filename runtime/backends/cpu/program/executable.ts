@@ -13,9 +13,10 @@ import { ArenaPlan } from '../../../ir/arena.ts';
 import type { Executable, StepProfile } from '../../backend.ts';
 import type { Allocation, Failure, Host, Program } from '../host/host.ts';
 import { guardBytes } from '../host/layout.ts';
-import { type Lender, type Lent, planLoans } from './loans.ts';
+import { type Lender, type Lending, type Lent, planLoans } from './loans.ts';
 import { Pacer, type RunPart } from './pacer.ts';
 import type { Placement, ProgramLayout, ReferenceCall, Stage } from './plan.ts';
+import { SteadyInputs } from './steady-inputs.ts';
 
 /** What holds for as long as the shapes, and the host's memory, stay the same. */
 interface Prepared {
@@ -46,6 +47,7 @@ export class CpuExecutable implements Executable {
   readonly #arenaPlan: ArenaPlan;
   readonly #referenceStages: readonly Stage[];
   readonly #pacer: Pacer;
+  readonly #steadyInputs: SteadyInputs;
   readonly #release: () => void;
   #arena: Allocation | undefined;
   #prepared: Prepared | undefined;
@@ -65,12 +67,13 @@ export class CpuExecutable implements Executable {
     this.#layout = layout;
     this.#release = release;
     this.#pacer = new Pacer(layout.stages, layout.places.length);
+    this.#steadyInputs = new SteadyInputs(host);
     this.#arenaPlan = new ArenaPlan(layout.blocks);
     this.#referenceStages = layout.stages.filter((stage) => stage.reference);
   }
 
   run(inputs: readonly Tensor[], bindings: Bindings): Tensor[] {
-    this.#setInputs(inputs, bindings);
+    this.#setInputs(inputs, bindings, { inputs: true, outputs: true });
     let next = 0;
     for (const { firstStep, reference } of this.#referenceStages) {
       this.#runSteps(next, firstStep);
@@ -87,7 +90,7 @@ export class CpuExecutable implements Executable {
 
   *slices(inputs: readonly Tensor[], bindings: Bindings): Generator<void, Tensor[]> {
     // Between slices, the caller could change an input or give its memory away.
-    this.#setInputs(inputs, bindings, []);
+    this.#setInputs(inputs, bindings, { inputs: false, outputs: true });
     const runPart: RunPart = (step, done, share) => this.#runPart(step, done, share, bindings);
     let next = 0;
     for (const { firstStep, reference } of this.#referenceStages) {
@@ -101,7 +104,7 @@ export class CpuExecutable implements Executable {
 
   profile(inputs: readonly Tensor[], bindings: Bindings): StepProfile[] {
     // The page faults of fresh outputs would count against the steps that write them.
-    this.#setInputs(inputs, bindings, inputs, false);
+    this.#setInputs(inputs, bindings, { inputs: true, outputs: false });
     const times = this.#layout.stages.map(({ firstStep, endStep, reference }) => {
       const start = performance.now();
       if (reference) this.#callReference(reference, bindings);
@@ -130,13 +133,15 @@ export class CpuExecutable implements Executable {
     this.#isDisposed = true;
     this.#prepared = undefined;
     this.#arena?.free();
+    this.#steadyInputs.dispose();
     this.#program.dispose();
     this.#release();
   }
 
-  #setInputs(inputs: readonly Tensor[], bindings: Bindings, lendable = inputs, lendsOutputs = true): void {
-    const { inputs: views, lend } = this.#prepare(bindings);
-    this.#lent = lend?.(lendable, lendsOutputs);
+  #setInputs(inputs: readonly Tensor[], bindings: Bindings, lending: Lending): void {
+    this.#lent = this.#prepare(bindings).lend?.(inputs, lending);
+    // Lending may have grown the memory.
+    const { inputs: views } = this.#prepare(bindings);
     if (this.#lent) this.#program.setTable(this.#lent.table);
     for (let position = 0; position < inputs.length; position++) {
       if (!this.#lent?.inputs[position]) views[position].set(inputs[position].data as never);
@@ -206,7 +211,7 @@ export class CpuExecutable implements Executable {
       inputs: inputs.map((input) => tensorAt(input, memory).data),
       outputs: outputs.map((output) => tensorAt(output, memory)),
     };
-    const lend = planLoans(this.#host, this.#layout, { ...views, table: values, blockAddress });
+    const lend = planLoans(this.#host, this.#steadyInputs, this.#layout, { ...views, table: values, blockAddress });
     this.#prepared = { ...memory, ...views, lend };
     return this.#prepared;
   }

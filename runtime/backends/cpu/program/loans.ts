@@ -1,7 +1,9 @@
 // Native code can work on large inputs and outputs where they lie, which spares copying them to and from the arena.
+// Either host can work on its own copy of a steady input.
 import { Tensor } from '../../../core/index.ts';
 import type { Host } from '../host/host.ts';
 import type { ProgramLayout } from './plan.ts';
+import { type SteadyInputs, SteadyTensor } from './steady-inputs.ts';
 
 /** Below this, a copy costs less than pointing the program elsewhere. */
 const smallestLoanBytes = 16384;
@@ -23,7 +25,14 @@ export interface Lent {
   readonly table: readonly number[];
 }
 
-export type Lender = (inputs: readonly Tensor[], lendsOutputs: boolean) => Lent;
+/** What a run may use where it lies. */
+export interface Lending {
+  readonly inputs: boolean;
+  readonly outputs: boolean;
+}
+
+/** It may allocate. */
+export type Lender = (inputs: readonly Tensor[], lending: Lending) => Lent;
 
 /** A program's arena and table for one set of shapes. */
 export interface ArenaView {
@@ -34,9 +43,12 @@ export interface ArenaView {
 }
 
 /** Gives a way to lend tensors to each run, unless that would not pay. */
-export function planLoans(host: Pick<Host, 'addressOf'>, layout: ProgramLayout, view: ArenaView): Lender | undefined {
-  const { addressOf } = host;
-  if (addressOf === undefined) return undefined;
+export function planLoans(
+  { addressOf }: Pick<Host, 'addressOf'>,
+  steady: SteadyInputs,
+  layout: ProgramLayout,
+  view: ArenaView,
+): Lender | undefined {
   let savedBytes = 0;
   const loansOf = (placements: ProgramLayout['inputs'], sizes: readonly number[]): Loan[] =>
     placements.flatMap(({ storage }, position) => {
@@ -55,12 +67,12 @@ export function planLoans(host: Pick<Host, 'addressOf'>, layout: ProgramLayout, 
     view.inputs.map((data) => data.byteLength),
   );
   const outputLoans = loansOf(
-    layout.outputs,
+    addressOf ? layout.outputs : [],
     view.outputs.map(({ data }) => data.byteLength),
   );
   if (savedBytes <= bytesPerTableEntry * view.table.length) return undefined;
 
-  return (inputs, lendsOutputs) => {
+  return (inputs, lending) => {
     const table = [...view.table];
     const lend = (
       loans: readonly Loan[],
@@ -70,7 +82,8 @@ export function planLoans(host: Pick<Host, 'addressOf'>, layout: ProgramLayout, 
       for (const { position, bytes, entries } of loans) {
         const tensor = tensorAt(position);
         // A tensor whose buffer was transferred away has no bytes left.
-        const address = tensor?.data.byteLength === bytes ? addressOf(tensor.data) : undefined;
+        if (tensor?.data.byteLength !== bytes) continue;
+        const address = tensor instanceof SteadyTensor ? steady.addressOf(tensor, position) : addressOf?.(tensor.data);
         if (address === undefined) continue;
         for (const [slot, offset] of entries) table[slot] = address + offset;
         lent[position] = tensor;
@@ -80,8 +93,10 @@ export function planLoans(host: Pick<Host, 'addressOf'>, layout: ProgramLayout, 
     const fresh = (position: number): Tensor =>
       Tensor.zeros(view.outputs[position].element, [...view.outputs[position].dims]);
     return {
-      inputs: lend(inputLoans, (position) => inputs[position]),
-      outputs: lend(lendsOutputs ? outputLoans : [], fresh),
+      inputs: lend(inputLoans, (position) =>
+        lending.inputs || inputs[position] instanceof SteadyTensor ? inputs[position] : undefined,
+      ),
+      outputs: lend(lending.outputs ? outputLoans : [], fresh),
       table,
     };
   };

@@ -2,6 +2,7 @@
 
 import type { RunContext } from '../../../api/program.ts';
 import { type Steps, yielder } from '../../../api/steps.ts';
+import { SteadyTensor } from '../../../backends/cpu/program/steady-inputs.ts';
 import { insertAt, range, Tensor } from '../../../core/index.ts';
 import { Attributes } from '../attributes.ts';
 import { type Carried, Sequence } from '../carried.ts';
@@ -146,7 +147,9 @@ export function prepareLoop(
   const subgraph = compile(body);
   const runLoop = LOOPS.get(onnxNode.op) as (call: LoopCall) => Steps<Values>;
   return (read, run) => {
-    const captured = subgraph.captures.map(read);
+    const captured = subgraph.captures
+      .map(read)
+      .map((value) => (value instanceof Tensor ? SteadyTensor.of(value) : value));
     const breathe = yielder(run.signal);
     function* iterate(inputs: Values): Steps<Values> {
       if (inputs.length !== body.inputs.length)
