@@ -1,6 +1,6 @@
 // The ops that take a sequence. They work alike on values while importing, and on tensors during a run.
-importing, and tensors during a run.
 import { omit, Tensor } from '../../core/index.ts';
+
 import type { Attributes } from './attributes.ts';
 import { Sequence } from './carried.ts';
 

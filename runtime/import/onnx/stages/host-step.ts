@@ -39,7 +39,7 @@ export function prepareHostStep(
     try {
       const outputs = loop ? yield* loop(read, run) : [runSequenceOp(onnxNode.op, node, onnxNode.inputs.map(read))];
       node.checkOutputCount(outputs.length);
-      return outputs.slice(0, onnxNode.outputs.length);
+      return onnxNode.outputs.map((_, position) => outputs[position]);
     } catch (error) {
       throw withPlace(error, onnxNode);
     }

@@ -46,25 +46,19 @@ export class InputTypes {
   }
 
   /** Types that `inputs` have. The symbols in `fixed` are replaced by their values. */
-  choose(
-    inputs: readonly Carried<Tensor>[],
-    generality: Generality,
-    fixed: ReadonlySet<string>,
-  ): InputType[] {
+  choose(inputs: readonly Carried<Tensor>[], generality: Generality, fixed: ReadonlySet<string>): InputType[] {
     return inputs.map((tensor, position) => {
-        if (!(tensor instanceof Tensor)) return tensor && 'sequence';
-        const hinted = this.#hints[position].dims;
-        const pattern =
-          hinted?.length === tensor.dims.length ? hinted : this.#generalize(`input${position}`, tensor.dims);
-        const dims = tensor.dims.map((size, axis): Dim => {
-          const name = generality === 'ordinarySizes' ? `${pattern[axis]}_${size}` : pattern[axis];
-          const isStatic =
-            typeof pattern[axis] === 'number' ||
-            generality === 'static' ||
-            (generality === 'ordinarySizes' && size <= 1);
-          return isStatic || fixed.has(String(name)) ? size : symbol(String(name));
-        });
-        return new TensorType(tensor.element, dims);
+      if (!(tensor instanceof Tensor)) return tensor && 'sequence';
+      const hinted = this.#hints[position].dims;
+      const pattern =
+        hinted?.length === tensor.dims.length ? hinted : this.#generalize(`input${position}`, tensor.dims);
+      const dims = tensor.dims.map((size, axis): Dim => {
+        const name = generality === 'ordinarySizes' ? `${pattern[axis]}_${size}` : pattern[axis];
+        const isStatic =
+          typeof pattern[axis] === 'number' || generality === 'static' || (generality === 'ordinarySizes' && size <= 1);
+        return isStatic || fixed.has(String(name)) ? size : symbol(String(name));
+      });
+      return new TensorType(tensor.element, dims);
     });
   }
 

@@ -149,7 +149,10 @@ export class Stage {
 
   *#add(trace: Trace, inputs: readonly Carried<unknown>[]): Steps<Entry> {
     const following = this.#following(trace);
-    const entry = { variant: yield* Variant.compile(trace, inputs.map(structureOf), this.#context.compiler), ...following };
+    const entry = {
+      variant: yield* Variant.compile(trace, inputs.map(structureOf), this.#context.compiler),
+      ...following,
+    };
     this.#compiled++;
     this.#entries.add(entry);
     this.#context.cache.add(entry.variant, () => this.#entries.delete(entry));

@@ -87,12 +87,7 @@ class Tracer {
   readonly #oracle: StageOracle;
   #current: OnnxNode | undefined;
 
-  constructor(
-    context: TraceContext,
-    start: StageStart,
-    types: readonly InputType[],
-    sample: Sample | undefined,
-  ) {
+  constructor(context: TraceContext, start: StageStart, types: readonly InputType[], sample: Sample | undefined) {
     this.#context = context;
     this.#start = start;
     this.#values = new Map([...start.constants].map(([wire, tensor]) => [wire, new Constant(tensor, wire.name)]));

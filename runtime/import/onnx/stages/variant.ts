@@ -4,6 +4,7 @@ import { Program, type RunContext } from '../../../api/program.ts';
 import { Mismatch, type NamedType, Signature } from '../../../api/signature.ts';
 import type { Steps } from '../../../api/steps.ts';
 import type { Executable } from '../../../backends/backend.ts';
+import { settled } from '../../../core/deferred.ts';
 import { type Bindings, Constant, type Guard, Placeholder, type Tensor, type Value } from '../../../core/index.ts';
 import { type Carried, Sequence, type Structure, structureOf } from '../carried.ts';
 import { type Fact, matchFacts } from './oracle.ts';
@@ -45,7 +46,7 @@ export class Variant {
     let outputCount = 0;
     const sourceOf = (value: Value, name: string): Source => {
       if (value instanceof Placeholder) return { input: positions.get(value) as number };
-      if (value instanceof Constant) return { tensor: value.tensor };
+      if (value instanceof Constant) return { tensor: settled(value.tensor) };
       graph.createOutput(name, value);
       return { output: outputCount++ };
     };
@@ -101,7 +102,13 @@ export class Variant {
   }
 
   /** With `copy`, no result is an input or a constant. `tensors` are those among what is `given`. */
-  *run(tensors: readonly Tensor[], bindings: Bindings, run: RunContext, copy: boolean, given: readonly Carried<Tensor>[] = tensors): Steps<Carried<Tensor>[]> {
+  *run(
+    tensors: readonly Tensor[],
+    bindings: Bindings,
+    run: RunContext,
+    copy: boolean,
+    given: readonly Carried<Tensor>[] = tensors,
+  ): Steps<Carried<Tensor>[]> {
     const { program, programInputs, results } = this.#parts;
     const inputs = programInputs.map((input) => tensors[input]);
     const outputs = program ? yield* program.run(inputs, bindings, run) : [];
