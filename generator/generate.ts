@@ -6,7 +6,7 @@ import { type ReservedNames, reservedNames } from './check/reserved.ts';
 import { Diagnostics } from './diagnostics.ts';
 import { Library } from './expression/library.ts';
 import { CODE_FILE, DEFS_FILE, readFiles, type TextFile } from './files.ts';
-import { expandGradients } from './load/gradients.ts';
+import { expandGradients } from './load/gradients/expand.ts';
 import { collectDefs } from './load/read-defs.ts';
 import { SourceFile } from './load/source.ts';
 import { type CheckedFile, checkFile } from './load/validate.ts';
@@ -15,8 +15,6 @@ import { buildCatalogue, type Catalogue, type OpModel } from './model/catalogue.
 import { findHandWritten, type HandWritten } from './model/hand-written.ts';
 import { BUILTIN_PROJECT, PACKAGE_ROOT, type Project } from './project.ts';
 import { Renderer } from './render/render.ts';
-
-export { BUILTIN_PROJECT };
 
 export interface LoadedProject {
   readonly catalogue: Catalogue;

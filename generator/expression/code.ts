@@ -8,6 +8,8 @@ export interface Code {
   readonly type: Type;
   /** The operator at its top, if any, which decides where it needs parentheses. */
   readonly operator?: string;
+  /** The only numbers that it can be, where it is a literal or a choice between literals. */
+  readonly numbers?: readonly number[];
 }
 
 /** A mistake in an expression. `node` is the part to point at. */
@@ -51,18 +53,22 @@ export function infix(left: Code, symbol: string, right: Code, type: Type): Code
 }
 
 export function prefix(symbol: string, operand: Code): Code {
-  return { text: symbol + grouped(operand), type: operand.type, operator: 'prefix' };
+  const numbers = operand.numbers?.map((number) => -number);
+  return { text: symbol + grouped(operand), type: operand.type, operator: 'prefix', numbers };
 }
 
 export function call(name: string, args: readonly Code[], type: Type): Code {
   return { text: `${name}(${args.map((arg) => arg.text).join(', ')})`, type };
 }
 
+export function optionalHint(type: Type | undefined): string {
+  return type?.is === 'optional' ? ' Compare it with undefined first, or give a fallback with ??.' : '';
+}
+
 export function expectType(code: Code, type: Type, node: ts.Node): Code {
   if (isAssignable(code.type, type)) return code;
-  const hint = code.type.is === 'optional' ? ' Compare it with undefined first, or give a fallback with ??.' : '';
   throw new ExpressionError(
-    `"${node.getText()}" is ${describeType(code.type)}, but ${describeType(type)} is needed.${hint}`,
+    `"${node.getText()}" is ${describeType(code.type)}, but ${describeType(type)} is needed.${optionalHint(code.type)}`,
     node,
   );
 }

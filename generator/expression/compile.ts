@@ -4,7 +4,7 @@ import { suggestion } from '../diagnostics.ts';
 import { quote } from '../names.ts';
 import { callFunction, callListMethod, unify } from './calls.ts';
 import { type Code, call, ExpressionError, expectType, grouped, objectText } from './code.ts';
-import { narrowings } from './narrowing.ts';
+import { equalities, narrowNumbers } from './narrowing.ts';
 import { callOp, propertiesOf } from './op-calls.ts';
 import { binaryOperator, conditional, unaryOperator } from './operators.ts';
 import type { Scope } from './scope.ts';
@@ -113,6 +113,15 @@ function compileCall(node: ts.CallExpression, scope: Scope): Code {
   return callFunction(node.expression.text, node, scope, compileExpression);
 }
 
+/** TypeScript would refuse the comparison in generated code. */
+function checkCanBeEqual(node: ts.BinaryExpression, left: Code, right: Code, { known }: Scope): void {
+  const ours = narrowNumbers(node.left, left.numbers, known);
+  const theirs = narrowNumbers(node.right, right.numbers, known);
+  if (!ours?.length || !theirs?.length || ours.some((number) => theirs.includes(number))) return;
+  const problem = `this test can have only one outcome: here it compares ${ours.join(' or ')} with ${theirs.join(' or ')}.`;
+  throw new ExpressionError(problem, node.operatorToken);
+}
+
 function compileBinary(node: ts.BinaryExpression, scope: Scope): Code {
   const symbol = node.operatorToken.getText();
   const tensor =
@@ -120,14 +129,17 @@ function compileBinary(node: ts.BinaryExpression, scope: Scope): Code {
       ? scope.lookup(node.left.text)?.tensor
       : undefined;
   const left = tensor?.use() ?? compileExpression(node.left, scope);
-  const known = symbol === '&&' || symbol === '||' ? narrowings(node.left, symbol === '&&') : [];
-  return binaryOperator(symbol, left, compileExpression(node.right, scope.narrowed(known)), scope, node.operatorToken);
+  const known = symbol === '&&' || symbol === '||' ? equalities(node.left, symbol === '&&') : [];
+  const right = compileExpression(node.right, scope.assuming(known));
+  const code = binaryOperator(symbol, left, right, scope, node.operatorToken);
+  if (code.operator === '===' || code.operator === '!==') checkCanBeEqual(node, left, right, scope);
+  return code;
 }
 
 function compileConditional(node: ts.ConditionalExpression, scope: Scope): Code {
   const test = compileExpression(node.condition, scope);
-  const whenTrue = compileExpression(node.whenTrue, scope.narrowed(narrowings(node.condition, true)));
-  const whenFalse = compileExpression(node.whenFalse, scope.narrowed(narrowings(node.condition, false)));
+  const whenTrue = compileExpression(node.whenTrue, scope.assuming(equalities(node.condition, true)));
+  const whenFalse = compileExpression(node.whenFalse, scope.assuming(equalities(node.condition, false)));
   return conditional(test, whenTrue, whenFalse, node.questionToken);
 }
 
@@ -144,7 +156,8 @@ function compileTemplate(node: ts.TemplateExpression, scope: Scope): Code {
 export function compileExpression(node: ts.Expression, scope: Scope): Code {
   const text = node.getText();
   if (Object.hasOwn(CONSTANTS, text)) return { text, type: CONSTANTS[text] };
-  if (ts.isNumericLiteral(node)) return { text, type: /^(\d+|0x.*)$/.test(text) ? types.INT : types.FLOAT };
+  if (ts.isNumericLiteral(node))
+    return { text, type: /^(\d+|0x.*)$/.test(text) ? types.INT : types.FLOAT, numbers: [Number(node.text)] };
   if (ts.isStringLiteralLike(node)) return { text: quote(node.text), type: { is: 'string', values: [node.text] } };
   if (ts.isIdentifier(node)) return compileName(node, scope);
   if (ts.isParenthesizedExpression(node)) return compileExpression(node.expression, scope);

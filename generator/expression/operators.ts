@@ -1,6 +1,6 @@
 // Operators mean different code for plain numbers, symbolic dimensions, formula scalars and graph values.
 import type { ts } from 'ts-morph';
-import { type Code, call, ExpressionError, grouped, infix, objectText, prefix } from './code.ts';
+import { type Code, call, ExpressionError, grouped, infix, objectText, optionalHint, prefix } from './code.ts';
 import { buildNode } from './op-calls.ts';
 import type { Scope } from './scope.ts';
 import * as types from './types.ts';
@@ -51,7 +51,10 @@ function structuralEquality(symbol: string, left: Code, right: Code, common: typ
   const areStrings = left.type.is === 'string' && right.type.is === 'string';
   if (areStrings && !types.isAssignable(right.type, left.type) && !types.isAssignable(left.type, right.type))
     return undefined;
-  if (areStrings || common.is === 'bool' || common.is === 'optional') return infix(left, symbol, right, types.BOOL);
+  // `===` would compare lists, dimensions and types by identity.
+  const isPlain = ['int', 'float', 'bool', 'string'].includes(types.required(common).is);
+  const testsPresence = common.is === 'optional' && [left, right].some(({ type }) => type.is === 'undefined');
+  if (isPlain || testsPresence) return infix(left, symbol, right, types.BOOL);
   let equal: Code | undefined;
   if (common.is === 'element') equal = call('sameElement', [left, right], types.BOOL);
   if (common.is === 'type') equal = call(`${grouped(left)}.equals`, [right], types.BOOL);
@@ -101,7 +104,7 @@ export function binaryOperator(written: string, left: Code, right: Code, scope: 
     if (operator.group === 'equality') code ??= structuralEquality(symbol, left, right, common);
   }
   if (code) return code;
-  const hint = common?.is === 'dim' ? ' For dimensions use floorDiv, ceilDiv or mod.' : '';
+  const hint = common?.is === 'dim' ? ' For dimensions use floorDiv, ceilDiv or mod.' : optionalHint(common);
   throw new ExpressionError(
     `"${written}" does not apply to ${types.describeType(left.type)} and ${types.describeType(right.type)}.${hint}`,
     node,
@@ -123,7 +126,9 @@ export function conditional(test: Code, whenTrue: Code, whenFalse: Code, node: t
   const common = types.commonType(whenTrue.type, whenFalse.type);
   if (common && test.type.is === 'bool') {
     const nested = (code: Code): string => (code.operator === '?' ? grouped(code) : code.text);
-    return { text: `${nested(test)} ? ${nested(whenTrue)} : ${whenFalse.text}`, type: common, operator: '?' };
+    const text = `${nested(test)} ? ${nested(whenTrue)} : ${whenFalse.text}`;
+    const numbers = whenTrue.numbers && whenFalse.numbers && [...whenTrue.numbers, ...whenFalse.numbers];
+    return { text, type: common, operator: '?', numbers };
   }
   const args = [test, whenTrue, whenFalse];
   if (common && test.type.is === 'condition' && types.isAssignable(common, types.DIM))

@@ -52,11 +52,10 @@ function maskKeywords(text: string): string {
 function parseWithoutKeywords(text: string): ts.SourceFile {
   const masked = maskKeywords(text);
   const file = parseTypeScript(masked);
-  const unmask = (node: ts.Node): void => {
-    if (ts.isIdentifier(node)) Object.assign(node, { escapedText: ts.escapeLeadingUnderscores(node.getText()) });
-    ts.forEachChild(node, unmask);
-  };
-  if (masked !== text) unmask(Object.assign(file, { text }));
+  if (masked === text) return file;
+  Object.assign(file, { text });
+  for (const name of descendants(file).filter(ts.isIdentifier))
+    Object.assign(name, { escapedText: ts.escapeLeadingUnderscores(name.getText()) });
   return file;
 }
 

@@ -1,8 +1,10 @@
 // The names that an expression can use.
+import { ts } from 'ts-morph';
+import { upperFirst } from '../names.ts';
 import type { Code } from './code.ts';
 import type { Library } from './library.ts';
-import type { Narrowing } from './narrowing.ts';
-import { KEYWORDS } from './parse.ts';
+import { type Equality, type Narrowing, narrowingBy } from './narrowing.ts';
+import { descendants, KEYWORDS } from './parse.ts';
 import type { Type } from './types.ts';
 
 export interface Binding {
@@ -53,12 +55,17 @@ function narrowBinding(binding: Binding, narrow: Narrowing['narrow']): Binding {
   return { use, tensor: binding.tensor && narrowBinding(binding.tensor, narrow) };
 }
 
+type Bindings = readonly (readonly [string, Binding])[];
+
 export class Scope {
   readonly environment: Environment;
+  /** What the tests around the expression have shown. */
+  readonly known: readonly Equality[];
   readonly #bindings: ReadonlyMap<string, Binding>;
   readonly #parent: Scope | undefined;
 
-  constructor(environment: Environment, bindings: Iterable<readonly [string, Binding]>, parent?: Scope) {
+  constructor(environment: Environment, bindings: Bindings, parent?: Scope, known: readonly Equality[] = []) {
+    this.known = known;
     this.environment = environment;
     this.#bindings = new Map(bindings);
     this.#parent = parent;
@@ -72,22 +79,25 @@ export class Scope {
     return this.#bindings.get(name) ?? this.#parent?.lookup(name);
   }
 
-  with(bindings: Iterable<readonly [string, Binding]>): Scope {
-    return new Scope(this.environment, bindings, this);
+  with(bindings: Bindings): Scope {
+    const isShadowed = (node: ts.Node): boolean =>
+      ts.isIdentifier(node) && bindings.some(([name]) => name === node.text);
+    const known = this.known.filter(({ subject }) => !descendants(subject).some(isShadowed));
+    return new Scope(this.environment, bindings, this, known);
   }
 
-  /** A scope in which some names are known to have narrower types. */
-  narrowed(narrowings: readonly Narrowing[]): Scope {
-    return narrowings.reduce<Scope>((scope, { name, narrow }) => {
-      const binding = scope.lookup(name);
-      return binding === undefined ? scope : scope.with([[name, narrowBinding(binding, narrow)]]);
+  /** A scope in which `equalities` are known too, which gives some names narrower types. */
+  assuming(equalities: readonly Equality[]): Scope {
+    return equalities.reduce<Scope>((scope, equality) => {
+      const narrowing = narrowingBy(equality);
+      const binding = narrowing && scope.lookup(narrowing.name);
+      const narrowed: Bindings = binding ? [[narrowing.name, narrowBinding(binding, narrowing.narrow)]] : [];
+      return new Scope(this.environment, narrowed, scope, [...scope.known, equality]);
     }, this);
   }
 
   /** The variable that holds `name` in generated code. */
   localName(name: string): string {
-    return TAKEN.has(name) || this.environment.library.identifiers.has(name)
-      ? `the${name[0].toUpperCase()}${name.slice(1)}`
-      : name;
+    return TAKEN.has(name) || this.environment.library.identifiers.has(name) ? `the${upperFirst(name)}` : name;
   }
 }

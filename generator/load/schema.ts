@@ -163,13 +163,10 @@ const op = mapping({
     .describe('Arguments that the verifier must refuse, with part of its message.'),
 }).meta({ id: 'op' });
 
-/** Patterns, any of which may match. */
-const alternatives = z.union([z.string(), z.array(z.string()).min(1)]);
-
 const rule = mapping({
   doc,
-  match: alternatives.describe('A pattern, or several of which any may match.'),
-  where: z.record(fieldName, alternatives).optional().describe('Named patterns, for the others to use.'),
+  match: oneOrMore.describe('A pattern, or several of which any may match.'),
+  where: z.record(fieldName, oneOrMore).optional().describe('Named patterns, for the others to use.'),
   when: z.string().optional().describe('A condition on what was captured.'),
   replace: z.string().describe('What takes the place of the matched value.'),
   examples: z.array(example).optional().describe('Values for what is captured, on which tests run both sides.'),
@@ -202,3 +199,9 @@ export type RuleDef = z.infer<typeof rule>;
 export type InstructionDef = z.infer<typeof instruction>;
 export type OnnxDef = z.infer<typeof onnx>;
 export type ExpressionDef = z.infer<typeof expression>;
+
+/** A result as its definition has it, where a bare expression is short for its `type`. */
+export function writtenResult({ results = {} }: OpDef, name: string): z.infer<typeof result> {
+  const written = results[name] ?? {};
+  return typeof written === 'string' ? { type: written } : written;
+}

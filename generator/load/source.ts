@@ -1,5 +1,5 @@
 // One parsed YAML file, and where each of its values stands.
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml';
+import { type Document, isAlias, isCollection, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml';
 import type { Diagnostic, Location } from '../diagnostics.ts';
 
 const QUOTING_HINT = 'An expression with ": " in it, or a bracket or "!" at its start, needs quotes.';
@@ -35,6 +35,11 @@ export class SourceFile {
       message: code === 'DUPLICATE_KEY' ? 'this key is already in the mapping.' : `${message}. ${QUOTING_HINT}`,
     }));
     visit(this.document, {
+      Pair: (_position, { key }) => {
+        if (!isNode(key) || !isCollection(isAlias(key) ? key.resolve(this.document) : key)) return;
+        const message = `a key must be a name, not a list or a mapping. ${QUOTING_HINT}`;
+        errors.push({ location: this.at(key.range?.[0] ?? 0), message });
+      },
       Alias: (_key, alias, ancestors) => {
         const target = alias.resolve(this.document);
         if (target !== undefined && !ancestors.includes(target)) return;

@@ -55,9 +55,10 @@ export function declaredOnUse(statements: string[], local: string, define: () =>
     if (declared !== undefined) return declared;
     if (isDefining) throw new ExpressionError(`"${local}" is defined in terms of itself.`);
     isDefining = true;
-    const { text, type } = define();
-    statements.push(`const ${local}${annotation(text, type)} = ${text};`);
-    declared = { text: local, type };
+    const { text, type, numbers } = define();
+    const annotated = annotation(text, type);
+    statements.push(`const ${local}${annotated} = ${text};`);
+    declared = { text: local, type, numbers: annotated === '' ? numbers : undefined };
     return declared;
   };
   return { use };

@@ -11,7 +11,7 @@ import type { OpSignature } from '../expression/scope.ts';
 import * as types from '../expression/types.ts';
 import type { Definition } from '../load/inherit.ts';
 import type { Defs } from '../load/read-defs.ts';
-import type { ExpressionDef } from '../load/schema.ts';
+import { type ExpressionDef, writtenResult } from '../load/schema.ts';
 import type { Path } from '../load/source.ts';
 import { kindSetConstant, namesOf, quote } from '../names.ts';
 
@@ -134,8 +134,8 @@ function resolveMembers(definition: Definition, defs: Defs): MemberField[] {
 }
 
 export function resolveFields(definition: Definition, defs: Defs): OpFields {
-  const results = Object.entries(definition.def.results ?? {}).map(([name, written]) => {
-    const { doc, variadic } = typeof written === 'string' ? { doc: undefined, variadic: undefined } : written;
+  const results = Object.keys(definition.def.results ?? {}).map((name) => {
+    const { doc, variadic } = writtenResult(definition.def, name);
     return { name, doc, variadic, type: tensorType({ variadic }) };
   });
   return {

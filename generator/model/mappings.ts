@@ -27,6 +27,11 @@ export interface MappingModel {
   readonly text: string;
 }
 
+/** With its domain, unless that is the default one. */
+export function qualifiedName({ domain, op }: MappingModel): string {
+  return domain === '' ? op : `${domain}.${op}`;
+}
+
 /** Unless they are listed, the attributes are the members under ONNX's spelling. */
 export function usualAttributes(fields: OpFields): Record<string, string> {
   const members = fields.members.filter((member) => member.fromResult === undefined);

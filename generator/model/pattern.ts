@@ -7,6 +7,7 @@ import { type NamedArgument, opArguments } from '../expression/op-calls.ts';
 import { operatorNode } from '../expression/operators.ts';
 import { type Environment, Scope } from '../expression/scope.ts';
 import { describeType, FLOAT, isAssignable, required, TENSOR, type Type } from '../expression/types.ts';
+import { FIELD_NAME } from '../load/schema.ts';
 import type { Path, Reporter } from '../load/source.ts';
 import { namesOf, quote } from '../names.ts';
 import { checkAt } from './body.ts';
@@ -115,7 +116,7 @@ export class PatternCompiler {
 
   #capture(node: ts.Identifier, slot: Slot, captures: Captures): string {
     const name = node.text;
-    if (name === 'result' || !/^[a-z][A-Za-z0-9]*$/.test(name)) {
+    if (name === 'result' || !FIELD_NAME.test(name)) {
       throw new ExpressionError(`"${name}" cannot be captured. Use a name in lower case, other than "result".`, node);
     }
     const local = this.#scope.localName(name);

@@ -2,6 +2,7 @@
 import { objectBlock } from '../expression/code.ts';
 import { messageText } from '../expression/parse.ts';
 import { CONDITION, DIM, ELEMENT, listOf, TENSOR_TYPE } from '../expression/types.ts';
+import { writtenResult } from '../load/schema.ts';
 import { Body, type FunctionBody, type OpContext } from './body.ts';
 import type { TensorField } from './fields.ts';
 import { buildFormulas, type FormulaModel } from './formulas.ts';
@@ -25,10 +26,8 @@ function buildConstraints(context: OpContext): FunctionBody | undefined {
 }
 
 function resultType({ definition }: OpContext, { name, variadic }: TensorField, body: Body): string {
-  const written = definition.def.results?.[name] ?? {};
   const path = ['results', name];
-  const { type, element, dims } =
-    typeof written === 'string' ? { type: written, element: undefined, dims: undefined } : written;
+  const { type, element, dims } = writtenResult(definition.def, name);
   if (type !== undefined)
     return body.compile({ def: type, path: [...path, 'type'] }, variadic ? listOf(TENSOR_TYPE) : TENSOR_TYPE).text;
   if (element === undefined || dims === undefined || variadic) {

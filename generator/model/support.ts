@@ -6,6 +6,7 @@ import { Memo } from '../memo.ts';
 import type { Project } from '../project.ts';
 import type { OpModel } from './catalogue.ts';
 import type { HandWritten } from './hand-written.ts';
+import { qualifiedName } from './mappings.ts';
 
 export interface Support {
   readonly interpreter: string;
@@ -54,13 +55,8 @@ export class SupportFinder {
     );
     const [referenced, lowered] = [kernels, lowerings].map((pieces) => new Set(pieces.map(({ kind }) => kind)));
 
-    const runsAs = ({
-      name,
-      traits,
-      node,
-      instruction,
-      semantics,
-    }: OpModel): Pick<Support, 'interpreter' | 'compiled'> => {
+    const runsAs = (op: OpModel): Pick<Support, 'interpreter' | 'compiled'> => {
+      const { name, traits, node, instruction, semantics } = op;
       if (traits.includes('structural')) return { interpreter: 'structural', compiled: 'structural' };
       const hasKernel = instruction && (semantics.formulas.length > 0 || referenced.has(instruction.kind));
       if (!hasKernel) return { interpreter: 'lowered', compiled: 'lowered' };
@@ -74,7 +70,7 @@ export class SupportFinder {
     return (op) => {
       const converted = (made: ReadonlySet<unknown>): string[] =>
         made.has(op.name.toLowerCase()) ? ['by converters'] : [];
-      const mapped = op.onnx.map(({ domain, op: name }) => (domain === '' ? name : `${domain}.${name}`));
+      const mapped = op.onnx.map(qualifiedName);
       return {
         ...runsAs(op),
         onnx: [...new Set(mapped), ...converted(onnx)].join(', '),

@@ -1,7 +1,7 @@
 // Renames an op or a field in the YAML by editing its text, so that comments and layout stay.
 import { isMap, isScalar, isSeq, parseDocument, Scalar } from 'yaml';
 import type { TextFile } from '../files.ts';
-import { DERIVED_NAMES } from '../load/gradients.ts';
+import { DERIVED_NAMES } from '../load/gradients/forward.ts';
 import type { OpModel } from '../model/catalogue.ts';
 import { fieldNames } from '../model/fields.ts';
 import { usualAttributes } from '../model/mappings.ts';

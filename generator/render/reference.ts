@@ -1,10 +1,9 @@
 // The op reference: what the templates of an op's page and of the support table are given.
-
 import type { Library } from '../expression/library.ts';
 import { expressionText } from '../expression/parse.ts';
 import { describeType } from '../expression/types.ts';
 import { literal } from '../literal.ts';
-import type { ExpressionDef } from '../load/schema.ts';
+import { type ExpressionDef, writtenResult } from '../load/schema.ts';
 import type { Catalogue, OpModel } from '../model/catalogue.ts';
 import type { InputField, MemberField } from '../model/fields.ts';
 import type { Support } from '../model/support.ts';
@@ -35,9 +34,8 @@ function memberRow(member: MemberField): string[] {
 }
 
 function resultRows({ definition }: OpModel): string[][] {
-  return Object.entries(definition.def.results ?? {}).map(([name, written]) => {
-    const { type, element, dims, doc, variadic } =
-      typeof written === 'string' ? ({ type: written } as Exclude<typeof written, string>) : written;
+  return Object.keys(definition.def.results ?? {}).map((name) => {
+    const { type, element, dims, doc, variadic } = writtenResult(definition.def, name);
     const typeText = type === undefined ? `${expression(element)} in the shape ${expression(dims)}` : expression(type);
     return [markdownCode(name), typeText, notes({ 'A list': variadic }, doc)];
   });

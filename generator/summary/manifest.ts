@@ -1,10 +1,10 @@
 // What callers can see of a catalogue. It is stored beside the generated code, so that the next run can say what changed.
-
 import { expressionText } from '../expression/parse.ts';
 import { literal } from '../literal.ts';
 import { digest, Memo } from '../memo.ts';
 import type { Catalogue, OpModel } from '../model/catalogue.ts';
 import { fieldNames } from '../model/fields.ts';
+import { qualifiedName } from '../model/mappings.ts';
 import { namesOf, sortedBy } from '../names.ts';
 import { generatedNote } from '../render/mark.ts';
 
@@ -73,7 +73,7 @@ function describeOffers({ node, instruction, onnx, tflite, fields }: OpModel): s
   return [
     ...[node, instruction].flatMap((model) => (model ? [`class ${model.className}`] : [])),
     ...ownNames.filter((name) => !nodeNames.includes(name)).map((name) => `instruction field ${name}`),
-    ...onnx.map(({ domain, op }) => `import of ONNX ${domain === '' ? op : `${domain}.${op}`}`),
+    ...onnx.map((mapping) => `import of ONNX ${qualifiedName(mapping)}`),
     ...tflite.map(({ op }) => `import of TFLite ${op}`),
   ];
 }

@@ -35,6 +35,7 @@ ops:
       - { that: total(nothing) === 0 && wide.includes('float32') && !wide.some((kind) => isInteger(kind)), message: a }
       - { that: fixed !== 2 && isInteger(pair.kind), message: b }
       - { that: "gear === usual || flag", message: c }
+      - { that: "fixed === 1 && [2].every((fixed) => fixed === 2)", message: d }
     compute: input
 
   Parts:

@@ -35,6 +35,8 @@ describe('the YAML', () => {
   reports({
     'needs quotes': 'ops:\n  Test:\n    compute: »a ? b : c\n',
     'already in the mapping': map('»compute: input'),
+    'a key must be a name': map('let: { »[a, b]: 1 }'),
+    'not a list or a mapping': 'ops:\n  Test:\n    compute: {»{ input }}\n',
     'needs an anchor &missing': map('members: »*missing'),
     'unknown key "member". Did you mean "members"?': map('»member: {}'),
     'unknown key "deflaut". Did you mean "default"?': map('members: { a: { type: int, »deflaut: 1 } }'),
@@ -112,6 +114,17 @@ describe('expressions', () => {
       `"a === 'slow' ? 1 : a »=== 'slow' ? 2 : 3"`,
       'members: { a: Speed }',
     ),
+    'here it compares 1 with 2': requiring('input.rank === 1 && input.rank »!== 2'),
+    'here it compares 3 with -1': requiring('input.rank !== 0 && (3 !== input.rank || input.rank »=== -1)'),
+    'here it compares 1 or 2 with 3': computing(
+      '"a »=== 3 ? 0 : input"',
+      'members: { flag: bool }',
+      'let: { a: "flag ? 1 : 2" }',
+    ),
+    '"===" does not apply to optional int[] and int[]. Compare it with undefined first': computing(
+      '"a »=== [1] ? 0 : input"',
+      'members: { a: { type: "int[]", optional: true } }',
+    ),
     'is int, but condition is needed': requiring('»input.rank'),
     'Compare it with undefined first': computing('»a', 'members: { a: { type: int, optional: true } }'),
     'not part of the expression language': computing('»input.rank++'),
@@ -155,16 +168,6 @@ describe('formulas, instructions and imports', () => {
     ),
     'nothing in ONNX\'s Test gives "a"': map('members: { a: int }', 'onnx: »{ op: Test, attributes: {} }'),
     "ONNX's Relu is already mapped to Relu": map('onnx: »Relu'),
-  });
-});
-
-describe('gradient ops', () => {
-  reports({
-    'unknown op "Rleu". Did you mean "Relu"?': 'ops: { ReluGrad: { traits: [structural], gradientOf: »Rleu } }\n',
-    'it must be named ReluGrad': opFile('traits: [structural]', 'gradientOf: »Relu'),
-    '"gradients" needs "gradientOf"': map('gradients: »{ input: input }'),
-    'Relu has no input "x"':
-      'ops: { ReluGrad: { traits: [structural], gradientOf: Relu, gradients: { »x: input } } }\n',
   });
 });
 

@@ -7,7 +7,8 @@ import { compileExpression } from '../../generator/expression/compile.ts';
 import { descendants, parseExpression, parseTypeScript } from '../../generator/expression/parse.ts';
 import { fixed, Scope } from '../../generator/expression/scope.ts';
 import { FLOAT } from '../../generator/expression/types.ts';
-import { BUILTIN_PROJECT, Generator } from '../../generator/generate.ts';
+import { Generator } from '../../generator/generate.ts';
+import { BUILTIN_PROJECT } from '../../generator/project.ts';
 import { markdownText } from '../../generator/render/markdown.ts';
 import { generator, load, opFile } from './support.ts';
 

@@ -1,8 +1,8 @@
 // Projects for the generator's tests: a few built-in definitions in memory, and folders on disk.
 import { readFileSync } from 'node:fs';
 import { readFiles } from '../../generator/files.ts';
-import { BUILTIN_PROJECT, Generator } from '../../generator/generate.ts';
-import type { Project } from '../../generator/project.ts';
+import { Generator } from '../../generator/generate.ts';
+import { BUILTIN_PROJECT, type Project } from '../../generator/project.ts';
 import { writeFiles } from '../support/folders.ts';
 
 const read = (file: string) => ({ file, text: readFileSync(file, 'utf8') });
