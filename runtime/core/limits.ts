@@ -1,6 +1,7 @@
 // The limits on what a model may ask for. docs/limits.md lists them.
 import { bytesPerElement, type ElementKind } from './element-kind.ts';
 import { OpsmithError } from './errors.ts';
+import type { Shape } from './symbolic/polynomial.ts';
 
 export const LIMITS = {
   /** Keeps every index and byte offset within a signed 32-bit integer. */
@@ -16,15 +17,19 @@ export const LIMITS = {
   nesting: 64,
 } as const;
 
-/** Which limit a tensor is past, if any. An empty one counts as if its empty axes had one element. */
-export function limitPassed(kind: ElementKind, dims: readonly number[]): string | undefined {
+/** Which limit a tensor is past, if any. Empty and symbolic axes count as if they had one element. */
+export function limitPassed(kind: ElementKind, dims: Shape): string | undefined {
   if (dims.length > LIMITS.rank) return `has ${dims.length} axes, and the limit is ${LIMITS.rank}`;
-  if (dims.some((size) => size < 0)) return 'has a negative size';
-  const bytes = dims.reduce((product, size) => product * Math.max(size, 1), bytesPerElement(kind));
+  let bytes = bytesPerElement(kind);
+  for (const size of dims) {
+    if (typeof size !== 'number') continue;
+    if (size < 0) return 'has a negative size';
+    bytes *= Math.max(size, 1);
+  }
   return bytes > LIMITS.tensorBytes ? 'is over the limit of 2 GiB for one tensor' : undefined;
 }
 
-export function checkTensorSize(kind: ElementKind, dims: readonly number[]): void {
+export function checkTensorSize(kind: ElementKind, dims: Shape): void {
   const problem = limitPassed(kind, dims);
   if (problem !== undefined) throw new OpsmithError(`${kind}[${dims.slice(0, LIMITS.rank + 1)}] ${problem}.`);
 }

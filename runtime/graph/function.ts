@@ -24,10 +24,9 @@ export class GraphFunction extends GraphBuilder {
   readonly #inputs = new Set<Placeholder>();
   readonly #outputs = new Set<Placeholder>();
   readonly #names = new NameTable();
+  readonly #observers: ((added: Node) => void)[] = [];
   /** What nodes that have no name of their own are named after. */
   defaultName: string | undefined;
-  /** Told of each node that is added. */
-  onAdd: ((node: Node) => void) | undefined;
 
   constructor(name = 'main') {
     super();
@@ -104,8 +103,18 @@ export class GraphFunction extends GraphBuilder {
     node.name = this.#names.claim(node.name || this.defaultName || node.kind.toLowerCase());
     node.guards.forEach(this.assume, this);
     this.#nodes.add(node);
-    this.onAdd?.(node);
+    for (const observer of this.#observers) observer(node);
     return node;
+  }
+
+  /** Does `work`, and tells `observer` of each node that is added meanwhile. */
+  observing<Result>(observer: (added: Node) => void, work: () => Result): Result {
+    this.#observers.push(observer);
+    try {
+      return work();
+    } finally {
+      this.#observers.pop();
+    }
   }
 
   assume(guard: Guard): void {

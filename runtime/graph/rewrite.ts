@@ -43,7 +43,6 @@ export function applyRewrites(
   };
   const generations = new Map<Node, number>();
   const added: Node[] = [];
-  graph.onAdd = (node) => added.push(node);
 
   const replace = (node: Node, values: readonly Value[]): void => {
     node.resultValues.forEach((result, position) => {
@@ -68,17 +67,22 @@ export function applyRewrites(
   };
 
   const withTidying = [...tidying, ...rewrites];
-  for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
-    queued.delete(node);
-    if (!graph.nodes.has(node)) continue;
+  const visit = (node: Node): void => {
     graph.defaultName = node.name;
     for (const rewrite of touched.has(node) ? withTidying : rewrites) {
       const replacement = rewrite(node, graph, pack);
       if (replacement !== undefined) replace(node, replacementValues(replacement));
       if (added.length > 0) adoptAdded(node);
-      if (replacement !== undefined) break;
+      if (replacement !== undefined) return;
     }
-  }
-  graph.onAdd = undefined;
+  };
+
+  const visitAll = (): void => {
+    for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
+      queued.delete(node);
+      if (graph.nodes.has(node)) visit(node);
+    }
+  };
+  graph.observing((node) => added.push(node), visitAll);
   graph.defaultName = undefined;
 }

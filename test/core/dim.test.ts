@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { boundsOf, type Dim, dim, evaluateDim, symbol } from '../../runtime/core/index.ts';
+import { SliceNode } from '../../generated/index.ts';
+import { boundsOf, type Dim, dim, evaluateDim, Placeholder, symbol, TensorType } from '../../runtime/core/index.ts';
 
 type Values = Record<string, number>;
 type Expression = { dim: Dim; value: (values: Values) => number };
@@ -68,4 +69,10 @@ it('divides out the common factors of a reshape', () => {
 it('keeps a chain of strided windows as one division', () => {
   const halved = (size: Dim) => dim.ceilDiv(size, 2);
   expect(String(halved(halved(halved(symbol('width')))))).toBe('floorDiv(width+7,8)');
+});
+
+it('leaves a guard for a part of a symbolic axis, but not for all of it', () => {
+  const input = new Placeholder('x', new TensorType('float32', ['batch', 4]));
+  const guardsOf = (rows: Dim) => new SliceNode({ input, start: [0, 1], sizes: [rows, 2] }).guards;
+  expect([guardsOf(symbol('batch')).length, guardsOf(2).length]).toEqual([0, 1]);
 });

@@ -4,7 +4,16 @@ import { checkRule } from '../../runtime/api/rule-examples.ts';
 import { builtinPack } from '../../runtime/builtin-pack.generated.ts';
 import { constantLike, pattern, type Rule } from '../../runtime/core/index.ts';
 import { OPTIMIZING_PASSES } from '../../runtime/graph/optimize.ts';
-import { AddNode, Constant, GraphFunction, PowNode, SqrtNode, Tensor, TensorType } from '../../runtime/index.ts';
+import {
+  AddNode,
+  ClipNode,
+  Constant,
+  GraphFunction,
+  PowNode,
+  SqrtNode,
+  Tensor,
+  TensorType,
+} from '../../runtime/index.ts';
 import { catalogue } from '../support/catalogue.ts';
 
 const { rules } = catalogue;
@@ -106,6 +115,20 @@ describe('a rule leaves alone', () => {
   });
 
   it('a member that the pattern does not mention, unless it has its default', () => {
+    const idleClip: Rule = {
+      name: 'idleClip',
+      patterns: [pattern.op(ClipNode, { input: pattern.capture('x') })],
+      replace: ({ x }) => x,
+    };
+    const clipped = (min) =>
+      optimized(({ graph, x }) => graph.createClip({ input: x, min }), undefined, {
+        ...builtinPack,
+        rules: [idleClip],
+      });
+    expect([clipped(0), clipped(-Infinity)]).toEqual([['Clip'], []]);
+  });
+
+  it('a slice of everything that goes backwards', () => {
     const backwards = ({ graph, x }) => graph.createSlice({ input: x, start: [3], sizes: [4], steps: [-1] });
     expect(optimized(backwards, new TensorType('float32', [4]))).toEqual(['Slice']);
   });

@@ -1,8 +1,8 @@
 // Gradients for callers who build their own training step.
 import { type OpPack, toValue, type Value, type ValueLike } from '../../core/index.ts';
 import { backpropagate } from '../../graph/autodiff/differentiate.ts';
-import { zerosLike } from '../../graph/autodiff/formula-gradients.ts';
 import type { GraphFunction } from '../../graph/function.ts';
+import { zerosLike } from '../../graph/values.ts';
 import { mergePacks } from '../options.ts';
 
 export interface DifferentiateOptions {

@@ -53,13 +53,8 @@ function commonKind(left: Formula, right: Formula): ScalarKind {
   if (left.weak || right.weak) {
     const [weak, other] = left.weak ? [left, right] : [right, left];
     if (hasFraction(weak)) return floatKindFor(other.kind);
-    return other.kind === 'bool' &&
-      weak.op === 'literal' &&
-      weak.value !== 0 &&
-      weak.value !== 1 &&
-      Number.isFinite(weak.value)
-      ? 'int32'
-      : arithmeticKind(other.kind);
+    const outgrowsBool = weak.op === 'literal' && Number.isFinite(weak.value) && weak.value !== 0 && weak.value !== 1;
+    return other.kind === 'bool' && outgrowsBool ? 'int32' : arithmeticKind(other.kind);
   }
   const [a, b] = [arithmeticKind(left.kind), arithmeticKind(right.kind)];
   if (a === b || b === 'bool') return a;
@@ -120,4 +115,17 @@ export function choose(condition: Scalar, whenTrue: Scalar, whenFalse: Scalar): 
   const [yes, no] = branches.map((branch) => convert(branch, kind));
   if (test.op === 'literal') return test.value ? yes : no;
   return { op: 'select', kind, args: [test, yes, no] };
+}
+
+/** Picks one of `count` items in few tests. `isBefore(n)` says whether the wanted one comes before item `n`. */
+export function bisect(
+  count: number,
+  isBefore: (position: number) => Scalar,
+  item: (position: number) => Scalar,
+): Formula {
+  const among = (first: number, end: number): Scalar => {
+    const middle = (first + end) >> 1;
+    return end - first > 1 ? choose(isBefore(middle), among(first, middle), among(middle, end)) : item(first);
+  };
+  return toFormula(count === 0 ? 0 : among(0, count));
 }

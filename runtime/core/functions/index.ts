@@ -7,6 +7,7 @@ export * from './boxes.ts';
 export * from './constants.ts';
 export * as dim from './dim.ts';
 export * from './fixed-point.ts';
+export * from './fused-rows.ts';
 export * from './gradients.ts';
 export * from './grids.ts';
 export * from './interpolation.ts';

@@ -1,12 +1,12 @@
 // Several tensors laid end to end along one axis.
-import { toFormula } from '../formula/build.ts';
+import { bisect } from '../formula/build.ts';
 import type { Formula, Scalar } from '../formula/formula.ts';
 import type { Dim } from '../symbolic/polynomial.ts';
 import { type Operand, sameElement } from '../tensor-type.ts';
 import { encode, read, readStored } from './access.ts';
 import { add } from './dim.ts';
 import type { Int } from './lists.ts';
-import { lt, select, sub } from './scalar.ts';
+import { lt, sub } from './scalar.ts';
 
 /** Where each of `inputs` begins along `axis`. */
 export function joinStarts(inputs: readonly Operand[], axis: Int): Dim[] {
@@ -22,14 +22,12 @@ export function joinedElement(inputs: readonly Operand[], axis: Int, at: readonl
   const parts = inputs
     .map((input, position) => ({ input, start: starts[position] }))
     .filter(({ input }) => input.dims[axis] !== 0);
-  const among = (first: number, end: number): Formula => {
-    const middle = (first + end) >> 1;
-    if (end - first > 1) return select(lt(at[axis], parts[middle].start), among(first, middle), among(middle, end));
-    const { input, start } = parts[first];
+  const elementOf = (part: number): Formula => {
+    const { input, start } = parts[part];
     const position = at.with(axis, sub(at[axis], start));
     return sameElement(input.type.element, element)
       ? readStored(input, position)
       : encode(read(input, position), element);
   };
-  return parts.length === 0 ? toFormula(0) : among(0, parts.length);
+  return bisect(parts.length, (part) => lt(at[axis], parts[part].start), elementOf);
 }

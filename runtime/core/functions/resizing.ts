@@ -153,19 +153,16 @@ export function resizedElement(source: Operand, at: readonly Scalar[], resizing:
   const { element } = source.type;
   const axes = at.map((coordinate, axis) => new ResizedAxis(resizing, axis, coordinate, source.dims[axis]));
   const changed = axes.filter((axis) => !axis.isUnchanged);
-  const value =
-    resizing.interpolation === 'nearest' || changed.length === 0
-      ? readStored(
-          source,
-          axes.map((axis) => axis.nearest),
-        )
-      : encodeNearest(
-          sampleAxes(
-            axes.map((axis) => axis.sample),
-            (position) => read(source, position),
-          ),
-          element,
-        );
+  const picked = (): Formula => {
+    const nearest = axes.map((axis) => axis.nearest);
+    return readStored(source, nearest);
+  };
+  const interpolated = (): Formula => {
+    const samplers = axes.map((axis) => axis.sample);
+    const sampled = sampleAxes(samplers, (position) => read(source, position));
+    return encodeNearest(sampled, element);
+  };
+  const value = resizing.interpolation === 'nearest' || changed.length === 0 ? picked() : interpolated();
   if (resizing.alignment !== 'crop') return value;
   return select(scalar.all(changed.map((axis) => axis.isInside)), value, encode(resizing.outsideValue, element));
 }

@@ -1,6 +1,6 @@
 // Arithmetic on the scalars of a formula: what `compute`, `reduce` and `index` expressions can call.
 import { type ElementType, isFloatKind, kindOf, type StorageKind, storageKind } from '../element-kind.ts';
-import { binary, choose, convert, floatFunction, rounding, toFormula, unary } from '../formula/build.ts';
+import { binary, bisect, choose, convert, floatFunction, rounding, toFormula, unary } from '../formula/build.ts';
 import type { Formula, Scalar } from '../formula/formula.ts';
 
 export function add(left: Scalar, right: Scalar): Formula {
@@ -121,13 +121,11 @@ export function select(condition: Scalar, whenTrue: Scalar, whenFalse: Scalar): 
 
 /** What `items[position]` means when the position is only known for each element. Past the end it is the last. */
 export function selectItem(items: readonly Scalar[], position: Scalar): Formula {
-  const among = (first: number, end: number): Scalar => {
-    const middle = (first + end) >> 1;
-    return end - first <= 1
-      ? (items[first] ?? 0)
-      : select(lt(position, middle), among(first, middle), among(middle, end));
-  };
-  return toFormula(among(0, items.length));
+  return bisect(
+    items.length,
+    (middle) => lt(position, middle),
+    (chosen) => items[chosen],
+  );
 }
 
 export function all(conditions: readonly Scalar[]): Formula {

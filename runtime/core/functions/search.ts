@@ -1,8 +1,8 @@
 // Finding values: among boundaries, and in tensors.
 import type { Formula, Scalar } from '../formula/formula.ts';
 import type { Operand } from '../tensor-type.ts';
-import { flatIndex, read } from './access.ts';
-import { cast, eq, gt, ne, or, select } from './scalar.ts';
+import { flatIndex, fold, read } from './access.ts';
+import { add, cast, eq, gt, le, lt, ne, or, select, shl, sub } from './scalar.ts';
 
 /** How many of the ascending `boundaries` are less than `value`. */
 export function bucketOf(value: Scalar, boundaries: readonly number[]): Formula {
@@ -12,6 +12,16 @@ export function bucketOf(value: Scalar, boundaries: readonly number[]): Formula 
     return select(gt(value, boundaries[middle]), among(middle + 1, last), among(first, middle));
   };
   return among(0, boundaries.length);
+}
+
+/** The last position in the ascending vector `sorted` whose element is at most `value`, or else 0. */
+export function lastAtMost(sorted: Operand, value: Scalar): Formula {
+  const [size] = sorted.dims;
+  const bits = typeof size === 'number' ? Math.ceil(Math.log2(Math.max(size, 1))) : 31;
+  return fold([bits], 0n, (low, [step]) => {
+    const probe = add(low, shl(1n, sub(bits - 1, step)));
+    return select(lt(probe, size), select(le(read(sorted, [probe]), value), probe, low), low);
+  });
 }
 
 /** Whether `value` is where a minimum or a maximum of `extreme` came from. Any NaN makes that NaN. */

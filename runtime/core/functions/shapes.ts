@@ -1,7 +1,7 @@
 // Shapes and types in definitions.
 import { type ElementType, isFloatKind, isIntegerKind, kindOf, storageKind } from '../element-kind.ts';
 import { type Dim, type Shape, sameDim } from '../symbolic/polynomial.ts';
-import { TensorType } from '../tensor-type.ts';
+import { type Operand, TensorType } from '../tensor-type.ts';
 import { add, and, type Condition, eq, mul, or } from './dim.ts';
 import { type Int, omit, range } from './lists.ts';
 
@@ -75,6 +75,15 @@ export function fixedSize(size: Dim): Int {
 
 export function shapesEqual(left: Shape, right: Shape): Condition {
   return left.length === right.length && all(left.map((size, axis) => eq(size, right[axis])));
+}
+
+/** Whether there are `count` inputs, at least one, and all are [batch, size] with one batch. */
+export function areVectorBatches(inputs: readonly Operand[], count: Int, size: Dim): Condition {
+  return (
+    count > 0 &&
+    inputs.length === count &&
+    all(inputs.map(({ dims }) => shapesEqual(dims, [inputs[0].dims[0] ?? 0, size])))
+  );
 }
 
 /** Of sizes that must be equal, the one that says most: a number, or else the shortest expression. */

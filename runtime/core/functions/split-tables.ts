@@ -2,7 +2,7 @@
 import type { Formula, Scalar } from '../formula/formula.ts';
 import type { Operand } from '../tensor-type.ts';
 import { checkedIndex, read } from './access.ts';
-import { floatFromBytes } from './bags.ts';
+import { floatFromBytes } from './fused-rows.ts';
 import { add, and, cast, eq, lt, mul, or, select, selectItem, shl, shr, sub } from './scalar.ts';
 
 export interface SplitTables {

@@ -18,8 +18,7 @@ export interface NodeSink {
 function verifyResultSize(field: string, type: TensorType, verify: Verifier): void {
   const isNegative = (): string => `${field} would be ${type}, with a negative size`;
   for (const size of type.dims) verify.that(ge(size, 0), isNegative);
-  const fixedSizes = type.dims.map((size) => (typeof size === 'number' ? size : 1));
-  const problem = limitPassed(type.kind, fixedSizes);
+  const problem = limitPassed(type.kind, type.dims);
   if (problem !== undefined) verify.fail(`${field} would be ${type}, which ${problem}`);
 }
 

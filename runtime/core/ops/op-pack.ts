@@ -1,5 +1,4 @@
 // An op pack: a set of ops with everything needed to import and run them. The built-in ops are one.
-
 import type { Rule } from '../rules/rule.ts';
 import type { Dim } from '../symbolic/polynomial.ts';
 import type { Tensor } from '../tensor.ts';

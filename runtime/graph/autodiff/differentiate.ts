@@ -65,9 +65,10 @@ class Backpropagation {
   /** The lowered nodes repeat the forward pass, until the optimiser merges the two. */
   #throughLowering(node: Node, resultGradients: Gradients): Gradients | undefined {
     const parts: Node[] = [];
-    this.#graph.onAdd = (part) => parts.push(part);
-    const lowered = lowerNode(node, this.#graph, this.#pack);
-    this.#graph.onAdd = undefined;
+    const lowered = this.#graph.observing(
+      (part) => parts.push(part),
+      () => lowerNode(node, this.#graph, this.#pack),
+    );
     if (lowered === undefined) return undefined;
     const results = replacementValues(lowered);
     const gradients = this.run(

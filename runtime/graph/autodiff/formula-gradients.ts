@@ -27,8 +27,6 @@ import {
 import { reshape, zerosLike } from '../values.ts';
 import { DerivativeNode } from './derivative-node.ts';
 
-export { zerosLike };
-
 /** One per value. Undefined stands for zeros. */
 export type Gradients = (Value | undefined)[];
 

@@ -1,6 +1,6 @@
 // A single-shot detector's last step, from arithmetic, TopK and NonMaxSuppression.
 import type { GraphBuilder, TFLiteDetectionPostProcessNode } from '../../../generated/index.ts';
-import { Constant, constantLike, dim, Tensor, type Value } from '../../core/index.ts';
+import { Constant, constantLike, type Dim, dim, Tensor, type Value } from '../../core/index.ts';
 import { arithmetic, iota, sliceAxis } from '../arithmetic.ts';
 import { convertTo, reshape, transpose } from '../values.ts';
 
@@ -35,8 +35,9 @@ function decodeBoxes(graph: GraphBuilder, { boxes, anchors, yScale, xScale, hSca
   return graph.createConcat({ inputs: [sub(centres, halves), add(centres, halves)], dim: 1 }).result;
 }
 
-function isBelow(graph: GraphBuilder, lhs: Value, rhs: Value): Value {
-  return graph.createCmpLT({ lhs, rhs }).result;
+/** For each of `rows`, whether it is among the first `count`. */
+function areAmongFirst(graph: GraphBuilder, rows: Dim, count: Value): Value {
+  return graph.createCmpLT({ lhs: iota(graph, 'int64', rows), rhs: count }).result;
 }
 
 /** Suppresses by each box's best score, and gives each box that is left its best classes. */
@@ -56,7 +57,7 @@ function detectByBestScore(graph: GraphBuilder, node: Detector, boxes: Value, sc
   const padded = (input: Value): Value => flat(graph.createPad({ input, pads: [0, 0, 0, perBox - k] }).result);
   const repeated = (input: Value): Value =>
     padded(graph.createBroadcast({ input, targetDim: [maxDetections, k], axis: 0 }).result);
-  const present = repeated(isBelow(graph, iota(graph, 'int64', maxDetections), count));
+  const present = repeated(areAmongFirst(graph, maxDetections, count));
   return { boxes: repeated(indices), classes: padded(best.indices), scores: padded(best.values), present, count };
 }
 
@@ -72,7 +73,7 @@ function detectByClass(graph: GraphBuilder, node: Detector, boxes: Value, scores
     scoreThreshold: justBelow(node.scoreThreshold),
   });
   const pickScores = graph.createSelect({
-    cond: isBelow(graph, iota(graph, 'int64', indices.dims[0]), picks),
+    cond: areAmongFirst(graph, indices.dims[0], picks),
     lhs: graph.createGatherND({ data: byClass, indices }),
     rhs: constantLike(scores, -Infinity),
   });
@@ -83,7 +84,7 @@ function detectByClass(graph: GraphBuilder, node: Detector, boxes: Value, scores
   const padded = (input: Value): Value => graph.createPad({ input, pads: [0, dim.sub(rowCount, k)] }).result;
   const column = (position: number): Value => padded(reshape(graph, sliceAxis(graph, rows, 1, position, 1), [k]));
   const count = graph.createMin({ lhs: picks, rhs: constantLike(picks, maxDetections) }).result;
-  const present = isBelow(graph, iota(graph, 'int64', rowCount), count);
+  const present = areAmongFirst(graph, rowCount, count);
   return { boxes: column(2), classes: column(1), scores: padded(best.values), present, count };
 }
 

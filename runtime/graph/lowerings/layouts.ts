@@ -24,27 +24,20 @@ export function withChannelsLast(
   return [channelsFirst(graph, graph.add(moved).result)];
 }
 
-export function lowerConvolution(node: ConvolutionNode, graph: GraphBuilder): Value[] | undefined {
-  return withChannelsLast(node, graph);
-}
-
-export function lowerAvgPool(node: AvgPoolNode, graph: GraphBuilder): Value[] | undefined {
-  return withChannelsLast(node, graph);
-}
-
-export function lowerWindowMax(node: WindowMaxNode, graph: GraphBuilder): Value[] | undefined {
-  return withChannelsLast(node, graph);
-}
+export const lowerConvolution = withChannelsLast;
+export const lowerAvgPool = withChannelsLast;
+export const lowerWindowMax = withChannelsLast;
 
 /** With fewer channels, or more pixels for each point, moving the channels costs more than it saves. */
-const [fewestSampledChannels, mostPixelsPerPoint] = [8, 4];
+const FEWEST_SAMPLED_CHANNELS = 8;
+const MOST_PIXELS_PER_POINT = 4;
 
 /** With the channels last, a point's position and weights are found once, and its neighbours are whole vectors. */
 export function lowerGridSample(node: GridSampleNode, graph: GraphBuilder): Value[] | undefined {
   const { input, layout, result } = node;
-  if (!isChannelsFirst(layout) || estimateDim(input.dims[1]) < fewestSampledChannels) return undefined;
+  if (!isChannelsFirst(layout) || estimateDim(input.dims[1]) < FEWEST_SAMPLED_CHANNELS) return undefined;
   const [pixels, points] = [input, result].map(({ dims }) => estimateDim(product(dims.slice(2))));
-  if (pixels > mostPixelsPerPoint * points) return undefined;
+  if (pixels > MOST_PIXELS_PER_POINT * points) return undefined;
   const moved = node.clone({ input: channelsLast(graph, input), layout: 'NHWC' });
   return [channelsFirst(graph, graph.add(moved).result)];
 }

@@ -1,6 +1,6 @@
 // Normalisations as plain arithmetic, which folds into the layer before it or fuses with its neighbours.
 import type { BatchNormalizationNode, GraphBuilder, InstanceNormalizationNode } from '../../../generated/index.ts';
-import { constantLike, omit, range, type Value } from '../../core/index.ts';
+import { omit, range, type Value } from '../../core/index.ts';
 import { arithmetic } from '../arithmetic.ts';
 import { alongAxis, convertTo } from '../values.ts';
 
@@ -8,7 +8,7 @@ export function lowerBatchNormalization(node: BatchNormalizationNode, graph: Gra
   const { input, scale, bias, mean, channelIdx, epsilon } = node;
   if (input.type.kind !== 'float32') return undefined;
   const { add, sub, mul, div, sqrt } = arithmetic(graph);
-  const factor = div(scale, sqrt(add(node.var, constantLike(mean, epsilon))));
+  const factor = div(scale, sqrt(add(node.var, epsilon)));
   const shift = sub(bias, mul(mean, factor));
   const perChannel = (values: Value): Value =>
     alongAxis(graph, convertTo(graph, values, 'float32'), channelIdx, input.dims.length);

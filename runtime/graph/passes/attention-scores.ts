@@ -1,6 +1,6 @@
 // Reads the input of a softmax as a scaled and masked matrix product.
 import { AddNode, BatchMatMulNode, DivNode, MulNode, ReshapeNode, SelectNode } from '../../../generated/index.ts';
-import { Constant, type Shape, sameShape, Tensor, type Value } from '../../core/index.ts';
+import { constantLike, type Shape, sameShape, type Value } from '../../core/index.ts';
 import type { GraphFunction } from '../function.ts';
 import { reshape, scalarOf, soleProducerOf, withRank } from '../values.ts';
 
@@ -42,10 +42,10 @@ function regrouped(graph: GraphFunction, mask: Value | undefined, from: Shape, t
 }
 
 /** Exporters put only a few ops between the product and the softmax. */
-const longestChain = 6;
+const LONGEST_CHAIN = 6;
 
 export function scoresOf(graph: GraphFunction, value: Value, steps = 0): Scores | undefined {
-  const node = value.users.size === 1 && steps < longestChain ? value.producer : undefined;
+  const node = value.users.size === 1 && steps < LONGEST_CHAIN ? value.producer : undefined;
   const behind = (input: Value): Scores | undefined =>
     sameShape(input.dims, value.dims) ? scoresOf(graph, input, steps + 1) : undefined;
   if (node instanceof BatchMatMulNode) return { product: node, scale: 1 };
@@ -62,11 +62,7 @@ export function scoresOf(graph: GraphFunction, value: Value, steps = 0): Scores 
     const [scores, fill] = left ? [left, node.rhs] : [behind(node.rhs), node.lhs];
     if (scores === undefined) return undefined;
     const cond = left ? node.cond : graph.createNot({ input: node.cond }).result;
-    const mask = graph.createSelect({
-      cond,
-      lhs: scores.mask ?? new Constant(new Tensor('float32', [0], [])),
-      rhs: fill,
-    }).result;
+    const mask = graph.createSelect({ cond, lhs: scores.mask ?? constantLike(fill, 0), rhs: fill }).result;
     return { ...scores, mask, keep: scores.keep ? graph.createAnd({ lhs: scores.keep, rhs: cond }).result : cond };
   }
   if (node instanceof ReshapeNode && sameShape(node.input.dims.slice(-2), value.dims.slice(-2))) {

@@ -116,7 +116,6 @@ function reducedShuffle(shuffle: readonly number[], axes: readonly number[], kee
   return kept.map((axis) => kept.filter((other) => other < axis).length);
 }
 
-/** Any op that extends the `reduction` base. */
 const throughReduction: Rewrite = (node, graph) => {
   const earlier = node.hasTrait('reduction') ? producerOf(node.inputValues[0], TransposeNode) : undefined;
   if (earlier === undefined) return undefined;

@@ -3,7 +3,7 @@
 // Along an axis with stride s, result `q * s + phase` takes the taps `phase`, `phase + s`, ... from the inputs
 // `q`, `q - 1`, ... So each phase is a convolution with stride 1, and their results are interleaved.
 import { ConvTransposeNode, type GraphBuilder } from '../../../generated/index.ts';
-import { type Dim, dim, isChannelsFirst, product, range, sameShape, type Value } from '../../core/index.ts';
+import { type Dim, dim, isChannelsFirst, product, range, sameShape, type Value, windowSpan } from '../../core/index.ts';
 import { rewriteOf } from '../rewrite.ts';
 import { channelsFirst, channelsLast, reshape, transpose } from '../values.ts';
 
@@ -22,9 +22,10 @@ interface Phases {
 }
 
 /** How many more values of `q` than inputs the result needs along an axis. */
-function overhang({ kernels, strides, pads, dilation, outputPadding }: ConvTransposeNode, axis: number): number {
-  const span = (kernels[axis] - 1) * dilation[axis] + 1;
-  return Math.max(0, Math.ceil((span - pads[axis + kernels.length] + outputPadding[axis]) / strides[axis]) - 1);
+function overhang(node: ConvTransposeNode, axis: number): number {
+  const { strides, pads, outputPadding } = node;
+  const reach = windowSpan(node, axis) - pads[axis + strides.length] + outputPadding[axis];
+  return Math.max(0, Math.ceil(reach / strides[axis]) - 1);
 }
 
 /** Where every phase has the same number of taps, they are one convolution with more filters. */

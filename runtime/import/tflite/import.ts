@@ -6,6 +6,7 @@ import {
   type Dim,
   type ElementType,
   isQuantized,
+  type Node,
   type OpPack,
   OpsmithError,
   sameElement,
@@ -114,27 +115,26 @@ class Importer implements Scope {
 
   #convert(operator: TfliteOperator): void {
     const op: OperatorContext = new OperatorContext(this, operator, describe(operator));
-    this.graph.onAdd = (node) => {
+    const setOrigin = (node: Node): void => {
       node.origin = op.place;
     };
-    try {
+    const convert = (): void => {
       if (operator.outputs.length === 0) op.fail('it has no outputs');
       const results = [(converterOf(operator, this.#pack) as Converter)(op)].flat().map(toValue);
       if (results.length !== operator.outputs.length)
         op.fail(`it gives ${results.length} outputs, not ${operator.outputs.length}`);
       for (const [position, tensor] of operator.outputs.entries()) {
         const { type } = results[position];
-        checkTensorSize(
-          type.kind,
-          type.dims.map((size) => (typeof size === 'number' ? size : 1)),
-        );
+        checkTensorSize(type.kind, type.dims);
         if (tensor.channels) op.fail('only constants and inputs can have a scale for each channel');
         this.#values.set(tensor, this.#asDeclared(results[position], tensor));
       }
+    };
+    try {
+      this.graph.observing(setOrigin, convert);
     } catch (cause) {
       throw cause instanceof OpsmithError ? new OpsmithError(`${op.place}: ${cause.message}`, { cause }) : cause;
     }
-    this.graph.onAdd = undefined;
   }
 }
 

@@ -1,11 +1,27 @@
 // The chain rule: the derivative of a formula with respect to one of the loads or folds that it is made of.
 import { isFloatKind } from '../../element-kind.ts';
 import { OpsmithError } from '../../errors.ts';
-import * as scalar from '../../functions/scalar.ts';
+import {
+  add,
+  cos,
+  div,
+  eq,
+  exp,
+  gt,
+  log,
+  lt,
+  mul,
+  neg,
+  or,
+  pow,
+  rsqrt,
+  select,
+  sin,
+  sub,
+  trunc,
+} from '../../functions/scalar.ts';
 import { arithmeticKind, convert, literal } from '../build.ts';
 import type { FloatFunction, Formula, Scalar, UnaryOp } from '../formula.ts';
-
-const { add, cos, div, eq, exp, gt, log, lt, mul, neg, pow, rsqrt, select, sin, sub, trunc } = scalar;
 
 /** Says what in a formula has no derivative. The caller knows which op it belongs to. */
 export class NotDifferentiable extends OpsmithError {}
@@ -112,7 +128,7 @@ export function reaches(root: Formula, places: ReadonlySet<Formula>): Formula {
     if (ways.includes(always)) return always;
     return [...new Set(ways)]
       .filter((way) => way !== never)
-      .reduce((all, way) => (all === never ? way : scalar.or(all, way)), never);
+      .reduce((all, way) => (all === never ? way : or(all, way)), never);
   };
   const of = (formula: Formula): Formula => {
     if (!done.has(formula)) done.set(formula, find(formula));
