@@ -31,6 +31,13 @@ bases:
     results:
       result: { dims: input.dims }
 
+  converting:
+    extends: elementwise
+    members:
+      to: { type: element, doc: The result's element type., fromResult: result.element }
+    results:
+      result: { element: to, dims: input.dims }
+
   broadcasting:
     extends: elementwise
     types: { T: numeric }
@@ -56,8 +63,8 @@ bases:
     types: { T: bool }
     traits: [commutative]
 
-  reduction:
-    traits: [reduction]
+  # The fields and the result of an op that reduces `batch`.
+  overAxes:
     types: { T: numeric }
     inputs: { batch: T }
     members:
@@ -68,6 +75,10 @@ bases:
         message: axes ${axes} are not distinct axes of ${batch}
     results:
       result: { element: batch.element, dims: "reducedShape(batch.dims, axes, keepDims)" }
+
+  reduction:
+    extends: overAxes
+    traits: [reduction]
     reduce: { axes: axes }
 
   # For a reduction that takes one `axis`, or any `axes`. Name it before `reduction`.
@@ -76,8 +87,13 @@ bases:
       axis: { type: uint, doc: The axis to reduce where `axes` is left out., default: 0 }
       axes: { type: "uint[]", default: [axis] }
 
-  # Ops that slide a window over `input`.
-  windowed:
+  # For an op whose member `axis` is one of `input`.
+  onAxis:
+    constraints:
+      - that: axis < input.rank
+        message: axis ${axis} is not an axis of the input ${input}
+
+  window:
     members:
       kernels: { type: "uint[]", doc: The window's size along each spatial axis., min: 1 }
       strides: { type: "uint[]", default: "repeat(1, kernels.length)", min: 1 }
@@ -86,6 +102,10 @@ bases:
         doc: The padding before each spatial axis, then after each.
         default: repeat(0, 2 * kernels.length)
       dilation: { type: "uint[]", default: "repeat(1, kernels.length)", min: 1 }
+
+  # Ops that slide a window over `input`.
+  windowed:
+    extends: window
     constraints:
       - that: input.rank === kernels.length + 2
         message: kernels ${kernels} needs an input of rank ${kernels.length + 2}, but it is ${input}

@@ -100,12 +100,8 @@ ops:
     doc: >-
       Converts to another element type. Floats become integers by truncating and saturating, with NaN as 0;
       integers wrap; anything but zero is true.
-    extends: elementwise
+    extends: converting
     inputs: { input: [numeric, bool] }
-    members:
-      to: { type: element, fromResult: result.element }
-    results:
-      result: { element: to, dims: input.dims }
     compute: encode(input, to)
     instruction:
       rename: { result: result, input: input }
@@ -116,15 +112,11 @@ ops:
 
   BitCast:
     doc: Reads the same bits as another element type of the same width.
-    extends: elementwise
+    extends: converting
     inputs: { input: plain }
-    members:
-      to: { type: element, fromResult: result.element }
     constraints:
       - that: "!isQuantized(to) && tensorType(to, []).byteSize === tensorType(input.element, []).byteSize"
         message: to ${to} is not as wide as the elements of the input ${input}
-    results:
-      result: { element: to, dims: input.dims }
     index: bitcast(readStored(input, at), to)
     onnx: { op: BitCast, attributes: { to: to } }
     examples:

@@ -1,10 +1,8 @@
 bases:
   bitwise:
-    extends: broadcasting
+    extends: integerBinary
     types: { T: [integer, bool] }
     traits: [commutative]
-    results:
-      result: { element: lhs.element }
 
 ops:
   BitwiseAnd:

@@ -10,16 +10,21 @@ bases:
       usualElement: input.element
       sizes: spatialPart(input.dims, layout)
       channels: channelPart(input.dims, layout)
-      counts: windowCounts(sizes, op)
       place: spatialPart(at, layout)
       channel: channelPart(at, layout)
+
+  # One whose result has an element for each place where the window fits.
+  overWindows:
+    extends: onImages
+    let:
+      counts: windowCounts(sizes, op)
     constraints:
       - that: counts.every((count) => count >= 1)
         message: a window of kernels ${kernels} does not fit the input ${input} with pads ${pads}
 
   # The shapes of a convolution of `input` by `filter`, with an optional `bias`.
   convolving:
-    extends: onImages
+    extends: overWindows
     types: { T: numeric }
     inputs:
       filter:
@@ -112,27 +117,19 @@ ops:
     doc: >-
       Adds a copy of the filters, scaled by each input element, to the result. It is the gradient of a convolution
       with the same window, so `strides` spread the copies out and `pads` are cut from the result.
-    extends: [windowed, requantizing]
-    types: { T: real }
+    extends: onImages
     inputs:
-      input: T
       filter: { type: real, doc: "One filter per output channel of a group, each laid out like one input image." }
       bias: { type: real, optional: true }
     members:
       group: { type: uint, default: 1, min: 1 }
-      layout: { type: ConvolutionLayout, default: NHWC }
       outputPadding:
         type: uint[]
         doc: Added to the end of each spatial axis of the result.
         default: repeat(0, kernels.length)
     let:
-      usualElement: input.element
-      sizes: spatialPart(input.dims, layout)
-      channels: channelPart(input.dims, layout)
       filters: filter.dims[0] * group
       depth: floorDiv(channels, group)
-      place: spatialPart(at, layout)
-      channel: channelPart(at, layout)
       firstChannel: "group === 1 ? 0 : quotient(channel, filter.dims[0]) * depth"
       row: "group === 1 ? channel : channel % filter.dims[0]"
       dot: >-

@@ -264,10 +264,8 @@ ops:
     inputs:
       boxes: { type: float32, doc: "[1, boxes, 4 or more], as y, x, log height and log width relative to the anchors." }
       scores:
-        {
-          type: float32,
-          doc: "[1, boxes, classes]. A class more than `numClasses` is the background, and comes first.",
-        }
+        type: float32
+        doc: "[1, boxes, classes]. A class more than `numClasses` is the background, and comes first."
       anchors: { type: float32, doc: "[boxes, 4], as the centre's y and x, the height and the width." }
     members:
       numClasses: { type: uint, min: 1 }

@@ -96,10 +96,8 @@ bases:
       weightsPlacements: integer
       weightsOffsets: { type: integer, doc: The byte at which each table begins. }
       weightsTys:
-        {
-          type: integer,
-          doc: "Codes of SplitEmbeddingSparseType. A row of integers opens with a float16 scale and offset.",
-        }
+        type: integer
+        doc: "Codes of SplitEmbeddingSparseType. A row of integers opens with a float16 scale and offset."
       dimOffsets: { type: indices, doc: "The result column at which each table begins, then `totalDims`." }
       indices: indices
       offsets: { type: indices, doc: "Where each bag begins, table by table, then where the last ends." }

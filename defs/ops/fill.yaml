@@ -49,11 +49,9 @@ ops:
       scale: { type: float, doc: The standard deviation., default: 1, min: 0 }
       seed: { type: float, default: 0 }
       to:
-        {
-          type: element,
-          default: "isFloat(input.element) ? input.element : storageOf('float32')",
-          fromResult: result.element,
-        }
+        type: element
+        default: "isFloat(input.element) ? input.element : storageOf('float32')"
+        fromResult: result.element
     constraints:
       - that: isFloat(to)
         message: to is ${to}, but must be a kind of float

@@ -7,15 +7,8 @@ bases:
       result: { element: lhs.element }
 
   truthReduction:
+    extends: overAxes
     inputs: { batch: bool }
-    members:
-      axes: { type: "uint[]", doc: The axes to reduce. }
-      keepDims: { type: bool, doc: Keeps the reduced axes with size 1., default: false }
-    constraints:
-      - that: areAxes(axes, batch.rank)
-        message: axes ${axes} are not distinct axes of ${batch}
-    results:
-      result: { element: batch.element, dims: "reducedShape(batch.dims, axes, keepDims)" }
 
 ops:
   LogicalLeftShift:
@@ -93,13 +86,13 @@ ops:
     doc: >-
       Computes `(input - inputZeroPoint) * multiplier / 2^shift + outputZeroPoint` in integers,
       rounding halves up and saturating.
-    extends: elementwise
+    extends: converting
     inputs:
       input: { type: [int8, uint8, int16, uint16, int32, int64], doc: An int64 holds up to 48 bits. }
       multiplier: { type: [int32, int16], doc: "One value, or one for each channel of the last axis." }
       shift: { type: int8, doc: Shaped like `multiplier`. Above 63 the product counts as 0. }
     members:
-      to: { type: element, doc: An integer kind of up to 32 bits., fromResult: result.element }
+      to: { type: element, doc: An integer kind of up to 32 bits. }
       inputZeroPoint: { type: int, default: 0 }
       outputZeroPoint: { type: int, default: 0 }
       doubleRound:
@@ -111,8 +104,6 @@ ops:
         message: to is ${to}, but must be an integer kind of up to 32 bits
       - that: broadcastsTo(multiplier.dims, input.dims) && broadcastsTo(shift.dims, input.dims)
         message: multiplier ${multiplier} and shift ${shift} must broadcast to the input ${input}
-    results:
-      result: { element: to, dims: input.dims }
     compute: >-
       saturate(applyScale(cast(input, 'int64') - inputZeroPoint, multiplier, shift, doubleRound) + outputZeroPoint, to)
     examples:
@@ -151,15 +142,11 @@ ops:
 
   RoundToInteger:
     doc: Converts floats to the nearest integer, ties to even. It saturates, and NaN becomes 0.
-    extends: elementwise
+    extends: converting
     inputs: { input: float }
-    members:
-      to: { type: element, fromResult: result.element }
     constraints:
       - that: isInteger(to)
         message: to is ${to}, but must be an integer kind
-    results:
-      result: { element: to, dims: input.dims }
     compute: cast(roundEven(input), to)
     examples:
       - { input: [0.5, 1.5, -2.5, 127.5, -.inf, .nan], to: int8, result: [0, 2, -2, 127, -128, 0] }

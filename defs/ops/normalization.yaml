@@ -1,14 +1,11 @@
 bases:
   alongAxis:
-    extends: requantizing
+    extends: [requantizing, onAxis]
     types: { T: real }
     inputs: { input: T }
     members:
       axis: { type: uint, doc: The last axis by default., default: "max(input.rank - 1, 0)" }
     let: { usualElement: input.element }
-    constraints:
-      - that: axis < input.rank
-        message: axis ${axis} is not an axis of the input ${input}
     results:
       result: { dims: input.dims }
 
@@ -32,6 +29,13 @@ bases:
     constraints:
       - that: broadcastsTo(scale.dims, input.dims)
         message: the scale ${scale} does not broadcast to the input ${input}
+
+  perChannel:
+    members:
+      channelIdx: { type: uint, doc: The axis of the channels., default: 1 }
+    constraints:
+      - that: channelIdx < input.rank
+        message: channelIdx ${channelIdx} is not an axis of the input ${input}
 
 ops:
   SoftMax:
@@ -84,23 +88,21 @@ ops:
 
   BatchNormalization:
     doc: Normalises each channel with a given mean and variance, then scales and shifts it.
+    extends: perChannel
     types: { T: float }
     inputs: { input: real, scale: T, bias: T, mean: T, var: T }
     members:
-      channelIdx: { type: uint, doc: The axis of the channels., default: 1 }
       epsilon: { type: float, default: 1.0e-5 }
       momentum: { type: float, doc: How much of the running statistics a training step keeps., default: 0.9 }
     let:
       channel: "[at[channelIdx]]"
     constraints:
-      - that: channelIdx < input.rank
-        message: channelIdx ${channelIdx} is not an axis of the input ${input}
-      - that: "[scale, bias, mean, op.var].every((values) => values.dims === [input.dims[channelIdx]])"
+      - that: "[scale, bias, mean, var].every((values) => values.dims === [input.dims[channelIdx]])"
         message: >-
-          scale ${scale}, bias ${bias}, mean ${mean} and var ${op.var} must each have
+          scale ${scale}, bias ${bias}, mean ${mean} and var ${var} must each have
           an element for each channel of ${input}
     results: { result: input.type }
-    index: (input[at] - mean[channel]) * (scale[channel] / sqrt(op.var[channel] + epsilon)) + bias[channel]
+    index: (input[at] - mean[channel]) * (scale[channel] / sqrt(var[channel] + epsilon)) + bias[channel]
     examples:
       - input: [[3, 10]]
         scale: [2, 1]
@@ -114,14 +116,13 @@ ops:
 
   InstanceNormalization:
     doc: Brings each channel of each item of a batch to mean 0 and variance 1, then scales and shifts it.
+    extends: perChannel
     types: { T: float }
     inputs: { input: real, scale: T, bias: T }
     members:
-      channelIdx: { type: uint, doc: The axis of the channels., default: 1, min: 1 }
+      channelIdx: { type: uint, min: 1 }
       epsilon: { type: float, default: 1.0e-5 }
     constraints:
-      - that: channelIdx < input.rank
-        message: channelIdx ${channelIdx} is not an axis of the input ${input}
       - that: scale.dims === [input.dims[channelIdx]] && bias.dims === scale.dims
         message: scale ${scale} and bias ${bias} must each have an element for each channel of ${input}
     results: { result: input.type }
@@ -134,24 +135,22 @@ ops:
 
   MeanVarNormalization:
     doc: Moves a running mean and variance of each channel towards those of the input.
+    extends: perChannel
     types: { T: float }
     inputs: { input: T, mean: T, var: T }
     members:
-      channelIdx: { type: uint, doc: The axis of the channels., default: 1 }
       momentum: { type: float, doc: The weight of the input's statistics., default: 0.9 }
     let:
       axes: omit(range(input.rank), [channelIdx])
       centre: "BatchedReduceMean(input, { axes, keepDims: true })"
       centred: input - centre
     constraints:
-      - that: channelIdx < input.rank
-        message: channelIdx ${channelIdx} is not an axis of the input ${input}
-      - that: mean.dims === [input.dims[channelIdx]] && op.var.dims === mean.dims
-        message: mean ${mean} and var ${op.var} must each have an element for each channel of ${input}
-    results: { newMean: mean.type, newVar: op.var.type }
+      - that: mean.dims === [input.dims[channelIdx]] && var.dims === mean.dims
+        message: mean ${mean} and var ${var} must each have an element for each channel of ${input}
+    results: { newMean: mean.type, newVar: var.type }
     lower: >-
       [Reshape(centre, { dims: mean.dims }) * momentum + mean * (1 - momentum),
-        BatchedReduceMean(centred * centred, { axes }) * momentum + op.var * (1 - momentum)]
+        BatchedReduceMean(centred * centred, { axes }) * momentum + var * (1 - momentum)]
     examples:
       - { input: [[1, 0], [3, 8]], mean: [6, 0], var: [5, 0], momentum: 0.25, newMean: [5, 1], newVar: [4, 4] }
     rejects:
@@ -159,6 +158,7 @@ ops:
 
   LocalResponseNormalization:
     doc: Divides each element by a power of the mean square of its neighbouring channels.
+    extends: perChannel
     inputs: { input: float }
     members:
       halfWindowSize: { type: uint, doc: How many channels before each one count., default: 2 }
@@ -174,9 +174,6 @@ ops:
           ? input[replaceAt(at, channelIdx, first + tap[0])] * input[replaceAt(at, channelIdx, first + tap[0])]
           : 0)
       base: k + squares * (alpha / windowSize)
-    constraints:
-      - that: channelIdx < input.rank
-        message: channelIdx ${channelIdx} is not an axis of the input ${input}
     results:
       result: input.type
       scale: { type: input.type, doc: "What is raised to the power `beta`, which the gradient needs." }

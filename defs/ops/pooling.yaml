@@ -1,6 +1,6 @@
 bases:
   pooling:
-    extends: onImages
+    extends: overWindows
     members:
       ceilMode:
         type: bool
@@ -118,14 +118,11 @@ ops:
 
   Col2Im:
     doc: Adds windows that are laid out as columns back into images, whose channels come first.
+    extends: window
     inputs:
       input: { type: [float, integer], doc: "Of shape [batch, channels * elements of a window, windows]." }
     members:
       sizes: { type: "dim[]", doc: The spatial sizes of an image., fromResult: result.dims.slice(2) }
-      kernels: { type: "uint[]", min: 1 }
-      strides: { type: "uint[]", default: "repeat(1, kernels.length)", min: 1 }
-      pads: { type: "uint[]", default: "repeat(0, 2 * kernels.length)" }
-      dilation: { type: "uint[]", default: "repeat(1, kernels.length)", min: 1 }
     let:
       counts: windowCounts(sizes, op)
       taps: product(kernels)

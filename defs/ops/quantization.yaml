@@ -9,13 +9,6 @@ kinds:
   tabulated: [qint8, quint8, qint16]
 
 bases:
-  converting:
-    extends: elementwise
-    members:
-      to: { type: element, doc: The result's element type., fromResult: result.element }
-    results:
-      result: { element: to, dims: input.dims }
-
   quantizing:
     extends: converting
     constraints:

@@ -1,10 +1,7 @@
 bases:
   rearrangingAxis:
-    extends: rearranging
+    extends: [rearranging, onAxis]
     members: { axis: uint }
-    constraints:
-      - that: axis < input.rank
-        message: axis ${axis} is not an axis of the input ${input}
 
 ops:
   Pad:
@@ -117,7 +114,7 @@ ops:
       inBlock: unflatIndex(channelPart(at, layout), [blockSize, blockSize, channels])
       pixel: spatialPart(at, layout).map((block, axis) => block * blockSize + inBlock[axis])
       split: inLayout(input.dims[0], [blocks[0], blockSize, blocks[1], blockSize], channels, layout)
-      shuffle: "layout === 'NCHW' || layout === 'NCTHW' ? [0, 3, 5, 1, 2, 4] : [0, 1, 3, 2, 4, 5]"
+      shuffle: "isChannelsFirst(layout) ? [0, 3, 5, 1, 2, 4] : [0, 1, 3, 2, 4, 5]"
     constraints:
       - that: input.rank === 4 && sizes.every((size) => mod(size, blockSize) === 0)
         message: the input ${input} is not a batch of images whose sides blockSize ${blockSize} divides

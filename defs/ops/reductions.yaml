@@ -63,13 +63,11 @@ ops:
 
   VectorNorm:
     doc: The `p`-norm along an axis.
+    extends: onAxis
     inputs: { input: float }
     members:
       axis: uint
       p: { type: uint, default: 2, min: 1 }
-    constraints:
-      - that: axis < input.rank
-        message: axis ${axis} is not an axis of the input ${input}
     results:
       result: { element: input.element, dims: "omit(input.dims, [axis])" }
     reduce:

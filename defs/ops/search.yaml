@@ -51,7 +51,7 @@ ops:
 
   TopK:
     doc: The `k` greatest values along an axis, greatest first. Equal values keep their order, and NaN is the greatest.
-    extends: givingIndices
+    extends: [givingIndices, onAxis]
     inputs: { input: numeric }
     members:
       k: dim
@@ -61,8 +61,6 @@ ops:
     let:
       dims: replaceAt(input.dims, axis, k)
     constraints:
-      - that: axis < input.rank
-        message: axis ${axis} is not an axis of the input ${input}
       - that: k >= 0 && k <= input.dims[axis]
         message: k is ${k}, but axis ${axis} of the input ${input} has ${input.dims[axis]} elements
     results:
@@ -108,15 +106,13 @@ ops:
 
   Unique:
     doc: Finds the distinct slices along an axis. All NaNs are alike. `firsts` and `counts` end in zeros.
+    extends: onAxis
     inputs: { input: plain }
     members:
       axis: { type: uint, default: 0 }
       sorted: { type: bool, doc: Numbers them in ascending order instead of as they come., default: true }
     let:
       list: tensorType('int64', [input.dims[axis]])
-    constraints:
-      - that: axis < input.rank
-        message: axis ${axis} is not an axis of the input ${input}
     results:
       firsts: { type: list, doc: Where each distinct slice first occurs. }
       inverse: { type: list, doc: Which distinct slice each slice is. }

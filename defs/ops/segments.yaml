@@ -15,11 +15,9 @@ ops:
       starts:
         { doc: "Where each segment begins, then where the last ends.", element: "'int32'", dims: "[lengths.size + 1]" }
       owners:
-        {
-          doc: "The segment of each item, or -1 if it is left over.",
-          element: "'int32'",
-          dims: "[perItem ? total : 0]",
-        }
+        doc: "The segment of each item, or -1 if it is left over."
+        element: "'int32'"
+        dims: "[perItem ? total : 0]"
       ranks: { doc: "The place of each item in its segment, or 0.", element: "'int32'", dims: "[perItem ? total : 0]" }
     examples:
       - { lengths: [2, 0, 1], total: 3, starts: [0, 2, 2, 3], owners: [0, 0, 2], ranks: [0, 1, 0] }

@@ -16,8 +16,10 @@ export interface Col2ImInstArgs extends NamedArgs {
   readonly dest: TensorBuffer;
   /** Of shape [batch, channels * elements of a window, windows]. */
   readonly src: TensorBuffer;
+  /** The window's size along each spatial axis. */
   readonly kernels: readonly number[];
   readonly strides?: readonly number[];
+  /** The padding before each spatial axis, then after each. */
   readonly pads?: readonly number[];
   readonly dilation?: readonly number[];
 }
@@ -40,8 +42,10 @@ export class Col2ImInst extends Instruction {
   };
 
   readonly kind = 'Col2Im';
+  /** The window's size along each spatial axis. */
   readonly kernels: readonly number[];
   readonly strides: readonly number[];
+  /** The padding before each spatial axis, then after each. */
   readonly pads: readonly number[];
   readonly dilation: readonly number[];
 
@@ -66,11 +70,11 @@ export class Col2ImInst extends Instruction {
   get fields(): Col2ImFields {
     return {
       input: this.src,
-      sizes: this.dest.dims.slice(2),
       kernels: this.kernels,
       strides: this.strides,
       pads: this.pads,
       dilation: this.dilation,
+      sizes: this.dest.dims.slice(2),
     };
   }
 

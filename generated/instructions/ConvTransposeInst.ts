@@ -30,8 +30,8 @@ export interface ConvTransposeInstArgs extends NamedArgs {
   /** The padding before each spatial axis, then after each. */
   readonly pads?: readonly number[];
   readonly dilation?: readonly number[];
-  readonly group?: number;
   readonly layout?: ConvolutionLayout;
+  readonly group?: number;
   /** Added to the end of each spatial axis of the result. */
   readonly outputPadding?: readonly number[];
 }
@@ -54,8 +54,8 @@ export class ConvTransposeInst extends Instruction {
       { name: 'strides', type: 'uint', list: true, optional: true, min: 1 },
       { name: 'pads', type: 'uint', list: true, optional: true },
       { name: 'dilation', type: 'uint', list: true, optional: true, min: 1 },
-      { name: 'group', type: 'uint', optional: true, min: 1 },
       { name: 'layout', type: 'string', optional: true, values: ['NHWC', 'NCHW', 'NTHWC', 'NCTHW'] },
+      { name: 'group', type: 'uint', optional: true, min: 1 },
       { name: 'outputPadding', type: 'uint', list: true, optional: true },
     ],
     traits: [],
@@ -68,8 +68,8 @@ export class ConvTransposeInst extends Instruction {
   /** The padding before each spatial axis, then after each. */
   readonly pads: readonly number[];
   readonly dilation: readonly number[];
-  readonly group: number;
   readonly layout: ConvolutionLayout;
+  readonly group: number;
   /** Added to the end of each spatial axis of the result. */
   readonly outputPadding: readonly number[];
 
@@ -79,8 +79,8 @@ export class ConvTransposeInst extends Instruction {
     this.strides = args.strides ?? repeat(1, this.kernels.length);
     this.pads = args.pads ?? repeat(0, 2 * this.kernels.length);
     this.dilation = args.dilation ?? repeat(1, this.kernels.length);
-    this.group = args.group ?? 1;
     this.layout = args.layout ?? 'NHWC';
+    this.group = args.group ?? 1;
     this.outputPadding = args.outputPadding ?? repeat(0, this.kernels.length);
   }
 
@@ -112,8 +112,8 @@ export class ConvTransposeInst extends Instruction {
       pads: this.pads,
       dilation: this.dilation,
       resultElement: this.dest.type.element,
-      group: this.group,
       layout: this.layout,
+      group: this.group,
       outputPadding: this.outputPadding,
     };
   }

@@ -23,6 +23,8 @@ export interface LocalResponseNormalizationGradInstArgs extends NamedArgs {
   readonly scale: TensorBuffer;
   readonly destGrad: TensorBuffer;
   readonly scaleGrad?: TensorBuffer;
+  /** The axis of the channels. The last by default. */
+  readonly channelIdx?: number;
   /** How many channels before each one count. */
   readonly halfWindowSize?: number;
   /** How many channels count in all. */
@@ -30,8 +32,6 @@ export interface LocalResponseNormalizationGradInstArgs extends NamedArgs {
   readonly alpha?: number;
   readonly beta?: number;
   readonly k?: number;
-  /** The axis of the channels. The last by default. */
-  readonly channelIdx?: number;
 }
 
 /** The work of LocalResponseNormalizationGrad, as one instruction. */
@@ -47,17 +47,19 @@ export class LocalResponseNormalizationGradInst extends Instruction {
       { name: 'scaleGrad', direction: 'in', kinds: FLOAT_KINDS, optional: true },
     ],
     members: [
+      { name: 'channelIdx', type: 'uint', optional: true },
       { name: 'halfWindowSize', type: 'uint', optional: true },
       { name: 'windowSize', type: 'uint', optional: true, min: 1 },
       { name: 'alpha', type: 'float', optional: true },
       { name: 'beta', type: 'float', optional: true },
       { name: 'k', type: 'float', optional: true },
-      { name: 'channelIdx', type: 'uint', optional: true },
     ],
     traits: [],
   };
 
   readonly kind = 'LocalResponseNormalizationGrad';
+  /** The axis of the channels. The last by default. */
+  readonly channelIdx: number;
   /** How many channels before each one count. */
   readonly halfWindowSize: number;
   /** How many channels count in all. */
@@ -65,17 +67,15 @@ export class LocalResponseNormalizationGradInst extends Instruction {
   readonly alpha: number;
   readonly beta: number;
   readonly k: number;
-  /** The axis of the channels. The last by default. */
-  readonly channelIdx: number;
 
   constructor(args: LocalResponseNormalizationGradInstArgs) {
     super(LocalResponseNormalizationGradInst.info, args);
+    this.channelIdx = args.channelIdx ?? Math.max(this.src.dims.length - 1, 0);
     this.halfWindowSize = args.halfWindowSize ?? 2;
     this.windowSize = args.windowSize ?? (2 * this.halfWindowSize + 1);
     this.alpha = args.alpha ?? 0.0001;
     this.beta = args.beta ?? 0.75;
     this.k = args.k ?? 2;
-    this.channelIdx = args.channelIdx ?? Math.max(this.src.dims.length - 1, 0);
   }
 
   get srcGrad(): TensorBuffer {
@@ -110,12 +110,12 @@ export class LocalResponseNormalizationGradInst extends Instruction {
       scale: this.scale,
       resultGrad: this.destGrad,
       scaleGrad: this.scaleGrad,
+      channelIdx: this.channelIdx,
       halfWindowSize: this.halfWindowSize,
       windowSize: this.windowSize,
       alpha: this.alpha,
       beta: this.beta,
       k: this.k,
-      channelIdx: this.channelIdx,
     };
   }
 

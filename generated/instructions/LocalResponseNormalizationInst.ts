@@ -22,6 +22,8 @@ export interface LocalResponseNormalizationInstArgs extends NamedArgs {
   /** What is raised to the power `beta`, which the gradient needs. */
   readonly scale: TensorBuffer;
   readonly src: TensorBuffer;
+  /** The axis of the channels. The last by default. */
+  readonly channelIdx?: number;
   /** How many channels before each one count. */
   readonly halfWindowSize?: number;
   /** How many channels count in all. */
@@ -29,8 +31,6 @@ export interface LocalResponseNormalizationInstArgs extends NamedArgs {
   readonly alpha?: number;
   readonly beta?: number;
   readonly k?: number;
-  /** The axis of the channels. The last by default. */
-  readonly channelIdx?: number;
 }
 
 /** Divides each element by a power of the mean square of its neighbouring channels. */
@@ -43,17 +43,19 @@ export class LocalResponseNormalizationInst extends Instruction {
       { name: 'src', direction: 'in', kinds: FLOAT_KINDS },
     ],
     members: [
+      { name: 'channelIdx', type: 'uint', optional: true },
       { name: 'halfWindowSize', type: 'uint', optional: true },
       { name: 'windowSize', type: 'uint', optional: true, min: 1 },
       { name: 'alpha', type: 'float', optional: true },
       { name: 'beta', type: 'float', optional: true },
       { name: 'k', type: 'float', optional: true },
-      { name: 'channelIdx', type: 'uint', optional: true },
     ],
     traits: [],
   };
 
   readonly kind = 'LocalResponseNormalization';
+  /** The axis of the channels. The last by default. */
+  readonly channelIdx: number;
   /** How many channels before each one count. */
   readonly halfWindowSize: number;
   /** How many channels count in all. */
@@ -61,17 +63,15 @@ export class LocalResponseNormalizationInst extends Instruction {
   readonly alpha: number;
   readonly beta: number;
   readonly k: number;
-  /** The axis of the channels. The last by default. */
-  readonly channelIdx: number;
 
   constructor(args: LocalResponseNormalizationInstArgs) {
     super(LocalResponseNormalizationInst.info, args);
+    this.channelIdx = args.channelIdx ?? Math.max(this.src.dims.length - 1, 0);
     this.halfWindowSize = args.halfWindowSize ?? 2;
     this.windowSize = args.windowSize ?? (2 * this.halfWindowSize + 1);
     this.alpha = args.alpha ?? 0.0001;
     this.beta = args.beta ?? 0.75;
     this.k = args.k ?? 2;
-    this.channelIdx = args.channelIdx ?? Math.max(this.src.dims.length - 1, 0);
   }
 
   get dest(): TensorBuffer {
@@ -91,12 +91,12 @@ export class LocalResponseNormalizationInst extends Instruction {
   get fields(): LocalResponseNormalizationFields {
     return {
       input: this.src,
+      channelIdx: this.channelIdx,
       halfWindowSize: this.halfWindowSize,
       windowSize: this.windowSize,
       alpha: this.alpha,
       beta: this.beta,
       k: this.k,
-      channelIdx: this.channelIdx,
     };
   }
 

@@ -18,6 +18,7 @@ import { type BitCastFields, bitCastResultAt, bitCastResultTypes, checkBitCast }
 
 export interface BitCastNodeArgs extends NamedArgs {
   readonly input: ValueLike;
+  /** The result's element type. */
   readonly to: ElementType;
 }
 
@@ -36,6 +37,7 @@ export class BitCastNode extends Node implements BitCastFields {
   };
 
   readonly kind = 'BitCast';
+  /** The result's element type. */
   readonly to: ElementType;
 
   constructor(args: BitCastNodeArgs) {

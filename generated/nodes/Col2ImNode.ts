@@ -20,12 +20,14 @@ import { checkCol2Im, type Col2ImFields, col2ImResultAt, col2ImResultTypes } fro
 export interface Col2ImNodeArgs extends NamedArgs {
   /** Of shape [batch, channels * elements of a window, windows]. */
   readonly input: ValueLike;
-  /** The spatial sizes of an image. */
-  readonly sizes: readonly Dim[];
+  /** The window's size along each spatial axis. */
   readonly kernels: readonly number[];
   readonly strides?: readonly number[];
+  /** The padding before each spatial axis, then after each. */
   readonly pads?: readonly number[];
   readonly dilation?: readonly number[];
+  /** The spatial sizes of an image. */
+  readonly sizes: readonly Dim[];
 }
 
 /** Adds windows that are laid out as columns back into images, whose channels come first. */
@@ -37,30 +39,32 @@ export class Col2ImNode extends Node implements Col2ImFields {
       { name: 'result', direction: 'out' },
     ],
     members: [
-      { name: 'sizes', type: 'dim', list: true },
       { name: 'kernels', type: 'uint', list: true, min: 1 },
       { name: 'strides', type: 'uint', list: true, optional: true, min: 1 },
       { name: 'pads', type: 'uint', list: true, optional: true },
       { name: 'dilation', type: 'uint', list: true, optional: true, min: 1 },
+      { name: 'sizes', type: 'dim', list: true },
     ],
     traits: [],
   };
 
   readonly kind = 'Col2Im';
-  /** The spatial sizes of an image. */
-  readonly sizes: readonly Dim[];
+  /** The window's size along each spatial axis. */
   readonly kernels: readonly number[];
   readonly strides: readonly number[];
+  /** The padding before each spatial axis, then after each. */
   readonly pads: readonly number[];
   readonly dilation: readonly number[];
+  /** The spatial sizes of an image. */
+  readonly sizes: readonly Dim[];
 
   constructor(args: Col2ImNodeArgs) {
     super(Col2ImNode.info, args);
-    this.sizes = args.sizes;
     this.kernels = args.kernels;
     this.strides = args.strides ?? repeat(1, this.kernels.length);
     this.pads = args.pads ?? repeat(0, 2 * this.kernels.length);
     this.dilation = args.dilation ?? repeat(1, this.kernels.length);
+    this.sizes = args.sizes;
     this.createResults();
   }
 

@@ -33,8 +33,8 @@ export interface ConvTransposeGradNodeArgs extends NamedArgs {
   readonly dilation?: readonly number[];
   /** The scale and offset of a quantised result. The first input's by default. */
   readonly resultElement?: ElementType;
-  readonly group?: number;
   readonly layout?: ConvolutionLayout;
+  readonly group?: number;
   /** Added to the end of each spatial axis of the result. */
   readonly outputPadding?: readonly number[];
 }
@@ -59,8 +59,8 @@ export class ConvTransposeGradNode extends Node implements ConvTransposeGradFiel
       { name: 'pads', type: 'uint', list: true, optional: true },
       { name: 'dilation', type: 'uint', list: true, optional: true, min: 1 },
       { name: 'resultElement', type: 'element', optional: true },
-      { name: 'group', type: 'uint', optional: true, min: 1 },
       { name: 'layout', type: 'string', optional: true, values: ['NHWC', 'NCHW', 'NTHWC', 'NCTHW'] },
+      { name: 'group', type: 'uint', optional: true, min: 1 },
       { name: 'outputPadding', type: 'uint', list: true, optional: true },
     ],
     traits: [],
@@ -75,8 +75,8 @@ export class ConvTransposeGradNode extends Node implements ConvTransposeGradFiel
   readonly dilation: readonly number[];
   /** The scale and offset of a quantised result. The first input's by default. */
   readonly resultElement: ElementType | undefined;
-  readonly group: number;
   readonly layout: ConvolutionLayout;
+  readonly group: number;
   /** Added to the end of each spatial axis of the result. */
   readonly outputPadding: readonly number[];
 
@@ -87,8 +87,8 @@ export class ConvTransposeGradNode extends Node implements ConvTransposeGradFiel
     this.pads = args.pads ?? repeat(0, 2 * this.kernels.length);
     this.dilation = args.dilation ?? repeat(1, this.kernels.length);
     this.resultElement = args.resultElement;
-    this.group = args.group ?? 1;
     this.layout = args.layout ?? 'NHWC';
+    this.group = args.group ?? 1;
     this.outputPadding = args.outputPadding ?? repeat(0, this.kernels.length);
     this.createResults();
   }

@@ -36,8 +36,8 @@ export interface ConvTransposeNodeArgs extends NamedArgs {
   readonly dilation?: readonly number[];
   /** The scale and offset of a quantised result. The first input's by default. */
   readonly resultElement?: ElementType;
-  readonly group?: number;
   readonly layout?: ConvolutionLayout;
+  readonly group?: number;
   /** Added to the end of each spatial axis of the result. */
   readonly outputPadding?: readonly number[];
 }
@@ -61,8 +61,8 @@ export class ConvTransposeNode extends Node implements ConvTransposeFields {
       { name: 'pads', type: 'uint', list: true, optional: true },
       { name: 'dilation', type: 'uint', list: true, optional: true, min: 1 },
       { name: 'resultElement', type: 'element', optional: true },
-      { name: 'group', type: 'uint', optional: true, min: 1 },
       { name: 'layout', type: 'string', optional: true, values: ['NHWC', 'NCHW', 'NTHWC', 'NCTHW'] },
+      { name: 'group', type: 'uint', optional: true, min: 1 },
       { name: 'outputPadding', type: 'uint', list: true, optional: true },
     ],
     traits: [],
@@ -77,8 +77,8 @@ export class ConvTransposeNode extends Node implements ConvTransposeFields {
   readonly dilation: readonly number[];
   /** The scale and offset of a quantised result. The first input's by default. */
   readonly resultElement: ElementType | undefined;
-  readonly group: number;
   readonly layout: ConvolutionLayout;
+  readonly group: number;
   /** Added to the end of each spatial axis of the result. */
   readonly outputPadding: readonly number[];
 
@@ -89,8 +89,8 @@ export class ConvTransposeNode extends Node implements ConvTransposeFields {
     this.pads = args.pads ?? repeat(0, 2 * this.kernels.length);
     this.dilation = args.dilation ?? repeat(1, this.kernels.length);
     this.resultElement = args.resultElement;
-    this.group = args.group ?? 1;
     this.layout = args.layout ?? 'NHWC';
+    this.group = args.group ?? 1;
     this.outputPadding = args.outputPadding ?? repeat(0, this.kernels.length);
     this.createResults();
   }
@@ -127,8 +127,8 @@ export class ConvTransposeNode extends Node implements ConvTransposeFields {
       strides: this.strides,
       pads: this.pads,
       dilation: this.dilation,
-      group: this.group,
       layout: this.layout,
+      group: this.group,
       outputPadding: this.outputPadding,
     });
   }

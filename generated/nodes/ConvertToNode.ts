@@ -17,6 +17,7 @@ import { type ConvertToFields, convertToResultAt, convertToResultTypes } from '.
 
 export interface ConvertToNodeArgs extends NamedArgs {
   readonly input: ValueLike;
+  /** The result's element type. */
   readonly to: ElementType;
 }
 
@@ -38,6 +39,7 @@ export class ConvertToNode extends Node implements ConvertToFields {
   };
 
   readonly kind = 'ConvertTo';
+  /** The result's element type. */
   readonly to: ElementType;
 
   constructor(args: ConvertToNodeArgs) {

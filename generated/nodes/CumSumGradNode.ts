@@ -76,9 +76,9 @@ export class CumSumGradNode extends Node implements CumSumGradFields {
   }
 
   override lower(graph: NodeSink): readonly Value[] {
-    const { gradOfOriginalOutputNamedResult, exclusive, reverse } = this;
+    const { gradOfOriginalOutputNamedResult, dim: theDim, exclusive, reverse } = this;
     const resultGrad = gradOfOriginalOutputNamedResult;
-    return [graph.add(new CumSumNode({ input: resultGrad, dim: this.dim, exclusive, reverse: !reverse })).result];
+    return [graph.add(new CumSumNode({ input: resultGrad, dim: theDim, exclusive, reverse: !reverse })).result];
   }
 
   protected override checkConstraints(verify: Verifier): void {

@@ -26,6 +26,8 @@ export interface LocalResponseNormalizationAdjointNodeArgs extends NamedArgs {
   readonly scale: ValueLike;
   readonly resultGrad: ValueLike;
   readonly scaleGrad?: ValueLike;
+  /** The axis of the channels. The last by default. */
+  readonly channelIdx?: number;
   /** How many channels before each one count. */
   readonly halfWindowSize?: number;
   /** How many channels count in all. */
@@ -33,8 +35,6 @@ export interface LocalResponseNormalizationAdjointNodeArgs extends NamedArgs {
   readonly alpha?: number;
   readonly beta?: number;
   readonly k?: number;
-  /** The axis of the channels. The last by default. */
-  readonly channelIdx?: number;
 }
 
 /** The work of LocalResponseNormalizationGrad, as one instruction. */
@@ -50,17 +50,19 @@ export class LocalResponseNormalizationAdjointNode extends Node implements Local
       { name: 'inputGrad', direction: 'out' },
     ],
     members: [
+      { name: 'channelIdx', type: 'uint', optional: true },
       { name: 'halfWindowSize', type: 'uint', optional: true },
       { name: 'windowSize', type: 'uint', optional: true, min: 1 },
       { name: 'alpha', type: 'float', optional: true },
       { name: 'beta', type: 'float', optional: true },
       { name: 'k', type: 'float', optional: true },
-      { name: 'channelIdx', type: 'uint', optional: true },
     ],
     traits: [],
   };
 
   readonly kind = 'LocalResponseNormalizationAdjoint';
+  /** The axis of the channels. The last by default. */
+  readonly channelIdx: number;
   /** How many channels before each one count. */
   readonly halfWindowSize: number;
   /** How many channels count in all. */
@@ -68,17 +70,15 @@ export class LocalResponseNormalizationAdjointNode extends Node implements Local
   readonly alpha: number;
   readonly beta: number;
   readonly k: number;
-  /** The axis of the channels. The last by default. */
-  readonly channelIdx: number;
 
   constructor(args: LocalResponseNormalizationAdjointNodeArgs) {
     super(LocalResponseNormalizationAdjointNode.info, args);
+    this.channelIdx = args.channelIdx ?? Math.max(this.input.dims.length - 1, 0);
     this.halfWindowSize = args.halfWindowSize ?? 2;
     this.windowSize = args.windowSize ?? (2 * this.halfWindowSize + 1);
     this.alpha = args.alpha ?? 0.0001;
     this.beta = args.beta ?? 0.75;
     this.k = args.k ?? 2;
-    this.channelIdx = args.channelIdx ?? Math.max(this.input.dims.length - 1, 0);
     this.createResults();
   }
 
@@ -119,12 +119,12 @@ export class LocalResponseNormalizationAdjointNode extends Node implements Local
       scale: context.buffer(this.scale),
       destGrad: context.buffer(this.resultGrad),
       scaleGrad: this.scaleGrad && context.buffer(this.scaleGrad),
+      channelIdx: this.channelIdx,
       halfWindowSize: this.halfWindowSize,
       windowSize: this.windowSize,
       alpha: this.alpha,
       beta: this.beta,
       k: this.k,
-      channelIdx: this.channelIdx,
     });
   }
 

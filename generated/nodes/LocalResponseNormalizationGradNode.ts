@@ -23,6 +23,8 @@ export interface LocalResponseNormalizationGradNodeArgs extends NamedArgs {
   readonly gradOfOriginalOutputNamedResult: ValueLike;
   readonly originalOutputForScale: ValueLike;
   readonly gradOfOriginalOutputNamedScale: ValueLike;
+  /** The axis of the channels. The last by default. */
+  readonly channelIdx?: number;
   /** How many channels before each one count. */
   readonly halfWindowSize?: number;
   /** How many channels count in all. */
@@ -30,8 +32,6 @@ export interface LocalResponseNormalizationGradNodeArgs extends NamedArgs {
   readonly alpha?: number;
   readonly beta?: number;
   readonly k?: number;
-  /** The axis of the channels. The last by default. */
-  readonly channelIdx?: number;
 }
 
 /** The gradients of the inputs of LocalResponseNormalization, given those of its results. */
@@ -47,17 +47,19 @@ export class LocalResponseNormalizationGradNode extends Node implements LocalRes
       { name: 'gradOfInputNamedInput', direction: 'out' },
     ],
     members: [
+      { name: 'channelIdx', type: 'uint', optional: true },
       { name: 'halfWindowSize', type: 'uint', optional: true },
       { name: 'windowSize', type: 'uint', optional: true, min: 1 },
       { name: 'alpha', type: 'float', optional: true },
       { name: 'beta', type: 'float', optional: true },
       { name: 'k', type: 'float', optional: true },
-      { name: 'channelIdx', type: 'uint', optional: true },
     ],
     traits: [],
   };
 
   readonly kind = 'LocalResponseNormalizationGrad';
+  /** The axis of the channels. The last by default. */
+  readonly channelIdx: number;
   /** How many channels before each one count. */
   readonly halfWindowSize: number;
   /** How many channels count in all. */
@@ -65,17 +67,15 @@ export class LocalResponseNormalizationGradNode extends Node implements LocalRes
   readonly alpha: number;
   readonly beta: number;
   readonly k: number;
-  /** The axis of the channels. The last by default. */
-  readonly channelIdx: number;
 
   constructor(args: LocalResponseNormalizationGradNodeArgs) {
     super(LocalResponseNormalizationGradNode.info, args);
+    this.channelIdx = args.channelIdx ?? Math.max(this.input.dims.length - 1, 0);
     this.halfWindowSize = args.halfWindowSize ?? 2;
     this.windowSize = args.windowSize ?? (2 * this.halfWindowSize + 1);
     this.alpha = args.alpha ?? 0.0001;
     this.beta = args.beta ?? 0.75;
     this.k = args.k ?? 2;
-    this.channelIdx = args.channelIdx ?? Math.max(this.input.dims.length - 1, 0);
     this.createResults();
   }
 
@@ -110,12 +110,12 @@ export class LocalResponseNormalizationGradNode extends Node implements LocalRes
       gradOfOriginalOutputNamedResult,
       originalOutputForScale,
       gradOfOriginalOutputNamedScale,
+      channelIdx,
       halfWindowSize,
       windowSize,
       alpha,
       beta,
       k,
-      channelIdx,
     } = this;
     const result = originalOutputForResult;
     const scale = originalOutputForScale;
@@ -129,12 +129,12 @@ export class LocalResponseNormalizationGradNode extends Node implements LocalRes
           scale,
           resultGrad,
           scaleGrad,
+          channelIdx,
           halfWindowSize,
           windowSize,
           alpha,
           beta,
           k,
-          channelIdx,
         }),
       ).inputGrad;
     return [adjoint];

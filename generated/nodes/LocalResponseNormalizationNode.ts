@@ -23,6 +23,8 @@ import {
 
 export interface LocalResponseNormalizationNodeArgs extends NamedArgs {
   readonly input: ValueLike;
+  /** The axis of the channels. The last by default. */
+  readonly channelIdx?: number;
   /** How many channels before each one count. */
   readonly halfWindowSize?: number;
   /** How many channels count in all. */
@@ -30,8 +32,6 @@ export interface LocalResponseNormalizationNodeArgs extends NamedArgs {
   readonly alpha?: number;
   readonly beta?: number;
   readonly k?: number;
-  /** The axis of the channels. The last by default. */
-  readonly channelIdx?: number;
 }
 
 /** Divides each element by a power of the mean square of its neighbouring channels. */
@@ -44,17 +44,19 @@ export class LocalResponseNormalizationNode extends Node implements LocalRespons
       { name: 'scale', direction: 'out' },
     ],
     members: [
+      { name: 'channelIdx', type: 'uint', optional: true },
       { name: 'halfWindowSize', type: 'uint', optional: true },
       { name: 'windowSize', type: 'uint', optional: true, min: 1 },
       { name: 'alpha', type: 'float', optional: true },
       { name: 'beta', type: 'float', optional: true },
       { name: 'k', type: 'float', optional: true },
-      { name: 'channelIdx', type: 'uint', optional: true },
     ],
     traits: [],
   };
 
   readonly kind = 'LocalResponseNormalization';
+  /** The axis of the channels. The last by default. */
+  readonly channelIdx: number;
   /** How many channels before each one count. */
   readonly halfWindowSize: number;
   /** How many channels count in all. */
@@ -62,17 +64,15 @@ export class LocalResponseNormalizationNode extends Node implements LocalRespons
   readonly alpha: number;
   readonly beta: number;
   readonly k: number;
-  /** The axis of the channels. The last by default. */
-  readonly channelIdx: number;
 
   constructor(args: LocalResponseNormalizationNodeArgs) {
     super(LocalResponseNormalizationNode.info, args);
+    this.channelIdx = args.channelIdx ?? Math.max(this.input.dims.length - 1, 0);
     this.halfWindowSize = args.halfWindowSize ?? 2;
     this.windowSize = args.windowSize ?? (2 * this.halfWindowSize + 1);
     this.alpha = args.alpha ?? 0.0001;
     this.beta = args.beta ?? 0.75;
     this.k = args.k ?? 2;
-    this.channelIdx = args.channelIdx ?? Math.max(this.input.dims.length - 1, 0);
     this.createResults();
   }
 
@@ -102,12 +102,12 @@ export class LocalResponseNormalizationNode extends Node implements LocalRespons
       dest: context.buffer(this.result),
       scale: context.buffer(this.scale),
       src: context.buffer(this.input),
+      channelIdx: this.channelIdx,
       halfWindowSize: this.halfWindowSize,
       windowSize: this.windowSize,
       alpha: this.alpha,
       beta: this.beta,
       k: this.k,
-      channelIdx: this.channelIdx,
     });
   }
 

@@ -87,7 +87,7 @@ export class MeanVarNormalizationNode extends Node implements MeanVarNormalizati
   }
 
   override lower(graph: NodeSink): readonly Value[] {
-    const { input, mean, channelIdx, momentum } = this;
+    const { input, mean, var: theVar, channelIdx, momentum } = this;
     const axes = omit(range(input.dims.length), [channelIdx]);
     const centre = graph.add(new BatchedReduceMeanNode({ batch: input, axes, keepDims: true })).result;
     const centred = graph.add(new SubNode({ lhs: input, rhs: centre })).result;
@@ -118,7 +118,7 @@ export class MeanVarNormalizationNode extends Node implements MeanVarNormalizati
               ),
             ),
           ).result,
-        rhs: graph.add(new MulNode(binaryOperands(this.var, 1 - momentum))).result,
+        rhs: graph.add(new MulNode({ lhs: theVar, rhs: constantLike(theVar, 1 - momentum) })).result,
       })).result,
     ];
   }

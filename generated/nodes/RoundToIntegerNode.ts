@@ -23,6 +23,7 @@ import {
 
 export interface RoundToIntegerNodeArgs extends NamedArgs {
   readonly input: ValueLike;
+  /** The result's element type. */
   readonly to: ElementType;
 }
 
@@ -41,6 +42,7 @@ export class RoundToIntegerNode extends Node implements RoundToIntegerFields {
   };
 
   readonly kind = 'RoundToInteger';
+  /** The result's element type. */
   readonly to: ElementType;
 
   constructor(args: RoundToIntegerNodeArgs) {

@@ -7,6 +7,7 @@ import {
   dim,
   inLayout,
   type InstructionContext,
+  isChannelsFirst,
   type NamedArgs,
   Node,
   type NodeSink,
@@ -89,7 +90,7 @@ export class SpaceToDepthNode extends Node implements SpaceToDepthFields {
     const blocks = sizes.map((size) => dim.floorDiv(size, blockSize));
     const channels = channelPart<Dim>(input.dims, layout);
     const split = inLayout<Dim>(input.dims[0], [blocks[0], blockSize, blocks[1], blockSize], channels, layout);
-    const shuffle = layout === 'NCHW' || layout === 'NCTHW' ? [0, 3, 5, 1, 2, 4] : [0, 1, 3, 2, 4, 5];
+    const shuffle = isChannelsFirst(layout) ? [0, 3, 5, 1, 2, 4] : [0, 1, 3, 2, 4, 5];
     const dims = inLayout<Dim>(input.dims[0], blocks, dim.mul(dim.mul(channels, blockSize), blockSize), layout);
     return [
       graph.add(

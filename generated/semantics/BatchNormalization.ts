@@ -25,16 +25,16 @@ export interface BatchNormalizationFields {
 }
 
 export function checkBatchNormalization(op: BatchNormalizationFields, verify: Verifier): void {
-  const { input, scale, bias, mean, channelIdx } = op;
+  const { input, scale, bias, mean, var: theVar, channelIdx } = op;
   verify.that(
     channelIdx < input.dims.length,
     () => `channelIdx ${channelIdx} is not an axis of the input ${show(input)}`,
   );
   verify.that(
-    all([scale, bias, mean, op.var].map((values) => shapesEqual(values.dims, [input.dims[channelIdx]]))),
+    all([scale, bias, mean, theVar].map((values) => shapesEqual(values.dims, [input.dims[channelIdx]]))),
     () =>
       `scale ${show(scale)}, bias ${show(bias)}, mean ${show(mean)} and var ${
-        show(op.var)
+        show(theVar)
       } must each have an element for each channel of ${show(input)}`,
   );
 }
@@ -46,12 +46,12 @@ export function batchNormalizationResultTypes(op: BatchNormalizationFields): { r
 
 /** The element of `result` at the coordinates `at`. */
 export function batchNormalizationResultAt(op: BatchNormalizationFields, at: readonly Formula[]): Scalar {
-  const { input, scale, bias, mean, channelIdx, epsilon } = op;
+  const { input, scale, bias, mean, var: theVar, channelIdx, epsilon } = op;
   const channel = [at[channelIdx]];
   return scalar.add(
     scalar.mul(
       scalar.sub(read(input, at), read(mean, channel)),
-      scalar.div(read(scale, channel), scalar.sqrt(scalar.add(read(op.var, channel), epsilon))),
+      scalar.div(read(scale, channel), scalar.sqrt(scalar.add(read(theVar, channel), epsilon))),
     ),
     read(bias, channel),
   );

@@ -24,16 +24,25 @@ export interface BatchNormalizationGradFields {
 }
 
 export function checkBatchNormalizationGrad(op: BatchNormalizationGradFields, verify: Verifier): void {
-  const { input, scale, bias, mean, originalOutputForResult, gradOfOriginalOutputNamedResult, channelIdx } = op;
+  const {
+    input,
+    scale,
+    bias,
+    mean,
+    var: theVar,
+    originalOutputForResult,
+    gradOfOriginalOutputNamedResult,
+    channelIdx,
+  } = op;
   verify.that(
     channelIdx < input.dims.length,
     () => `channelIdx ${channelIdx} is not an axis of the input ${show(input)}`,
   );
   verify.that(
-    all([scale, bias, mean, op.var].map((values) => shapesEqual(values.dims, [input.dims[channelIdx]]))),
+    all([scale, bias, mean, theVar].map((values) => shapesEqual(values.dims, [input.dims[channelIdx]]))),
     () =>
       `scale ${show(scale)}, bias ${show(bias)}, mean ${show(mean)} and var ${
-        show(op.var)
+        show(theVar)
       } must each have an element for each channel of ${show(input)}`,
   );
   verify.that(

@@ -22,15 +22,15 @@ import {
 /** What Col2Im is given, as a node or as an instruction. */
 export interface Col2ImFields {
   readonly input: Operand;
-  readonly sizes: readonly Dim[];
   readonly kernels: readonly number[];
   readonly strides: readonly number[];
   readonly pads: readonly number[];
   readonly dilation: readonly number[];
+  readonly sizes: readonly Dim[];
 }
 
 export function checkCol2Im(op: Col2ImFields, verify: Verifier): void {
-  const { input, sizes, kernels, strides, pads, dilation } = op;
+  const { input, kernels, strides, pads, dilation, sizes } = op;
   verify.that(
     [sizes.length, strides.length, dilation.length].every((length) => length === kernels.length),
     () =>
@@ -51,7 +51,7 @@ export function checkCol2Im(op: Col2ImFields, verify: Verifier): void {
 }
 
 export function col2ImResultTypes(op: Col2ImFields): { result: TensorType } {
-  const { input, sizes, kernels } = op;
+  const { input, kernels, sizes } = op;
   const taps = product(kernels);
   return {
     result: new TensorType(input.type.element, [input.dims[0], dim.floorDiv(input.dims[1], taps), ...sizes]),
@@ -60,7 +60,7 @@ export function col2ImResultTypes(op: Col2ImFields): { result: TensorType } {
 
 /** The element of `result` at the coordinates `at`. */
 export function col2ImResultAt(op: Col2ImFields, at: readonly Formula[]): Scalar {
-  const { input, sizes, kernels } = op;
+  const { input, kernels, sizes } = op;
   const place = at.slice(2);
   const counts = windowCounts(sizes, op);
   const taps = product(kernels);

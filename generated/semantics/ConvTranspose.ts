@@ -34,13 +34,13 @@ export interface ConvTransposeFields {
   readonly pads: readonly number[];
   readonly dilation: readonly number[];
   readonly resultElement: ElementType | undefined;
-  readonly group: number;
   readonly layout: ConvolutionLayout;
+  readonly group: number;
   readonly outputPadding: readonly number[];
 }
 
 export function checkConvTranspose(op: ConvTransposeFields, verify: Verifier): void {
-  const { input, filter, bias, kernels, strides, pads, dilation, resultElement, group, layout, outputPadding } = op;
+  const { input, filter, bias, kernels, strides, pads, dilation, resultElement, layout, group, outputPadding } = op;
   verify.that(
     input.dims.length === kernels.length + 2,
     () => `kernels ${show(kernels)} needs an input of rank ${kernels.length + 2}, but it is ${show(input)}`,
@@ -89,7 +89,7 @@ export function checkConvTranspose(op: ConvTransposeFields, verify: Verifier): v
 }
 
 export function convTransposeResultTypes(op: ConvTransposeFields): { result: TensorType } {
-  const { input, filter, resultElement, group, layout, outputPadding } = op;
+  const { input, filter, resultElement, layout, group, outputPadding } = op;
   const usualElement = input.type.element;
   const sizes = spatialPart<Dim>(input.dims, layout);
   const filters = dim.mul(filter.dims[0], group);
@@ -108,7 +108,7 @@ export function convTransposeResultTypes(op: ConvTransposeFields): { result: Ten
 
 /** The element of `result` at the coordinates `at`. */
 export function convTransposeResultAt(op: ConvTransposeFields, at: readonly Formula[]): Scalar {
-  const { input, filter, bias, kernels, group, layout } = op;
+  const { input, filter, bias, kernels, layout, group } = op;
   const place = spatialPart<Scalar>(at, layout);
   const sizes = spatialPart<Dim>(input.dims, layout);
   const channels = channelPart<Dim>(input.dims, layout);

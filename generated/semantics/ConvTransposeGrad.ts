@@ -31,8 +31,8 @@ export interface ConvTransposeGradFields {
   readonly pads: readonly number[];
   readonly dilation: readonly number[];
   readonly resultElement: ElementType | undefined;
-  readonly group: number;
   readonly layout: ConvolutionLayout;
+  readonly group: number;
   readonly outputPadding: readonly number[];
 }
 
@@ -48,8 +48,8 @@ export function checkConvTransposeGrad(op: ConvTransposeGradFields, verify: Veri
     pads,
     dilation,
     resultElement,
-    group,
     layout,
+    group,
     outputPadding,
   } = op;
   verify.that(

@@ -16,12 +16,12 @@ import {
 /** What LocalResponseNormalization is given, as a node or as an instruction. */
 export interface LocalResponseNormalizationFields {
   readonly input: Operand;
+  readonly channelIdx: number;
   readonly halfWindowSize: number;
   readonly windowSize: number;
   readonly alpha: number;
   readonly beta: number;
   readonly k: number;
-  readonly channelIdx: number;
 }
 
 export function checkLocalResponseNormalization(op: LocalResponseNormalizationFields, verify: Verifier): void {
@@ -44,7 +44,7 @@ export function localResponseNormalizationResultAt(
   op: LocalResponseNormalizationFields,
   at: readonly Formula[],
 ): Scalar {
-  const { input, halfWindowSize, windowSize, alpha, beta, k, channelIdx } = op;
+  const { input, channelIdx, halfWindowSize, windowSize, alpha, beta, k } = op;
   const first = scalar.sub(at[channelIdx], halfWindowSize);
   const squares = sumOver(
     [windowSize],
@@ -70,7 +70,7 @@ export function localResponseNormalizationScaleAt(
   op: LocalResponseNormalizationFields,
   at: readonly Formula[],
 ): Scalar {
-  const { input, halfWindowSize, windowSize, alpha, k, channelIdx } = op;
+  const { input, channelIdx, halfWindowSize, windowSize, alpha, k } = op;
   const first = scalar.sub(at[channelIdx], halfWindowSize);
   const squares = sumOver(
     [windowSize],

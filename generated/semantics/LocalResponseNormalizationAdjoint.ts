@@ -24,12 +24,12 @@ export interface LocalResponseNormalizationAdjointFields {
   readonly scale: Operand;
   readonly resultGrad: Operand;
   readonly scaleGrad: Operand | undefined;
+  readonly channelIdx: number;
   readonly halfWindowSize: number;
   readonly windowSize: number;
   readonly alpha: number;
   readonly beta: number;
   readonly k: number;
-  readonly channelIdx: number;
 }
 
 export function checkLocalResponseNormalizationAdjoint(
@@ -71,7 +71,7 @@ export function localResponseNormalizationAdjointInputGradAt(
   op: LocalResponseNormalizationAdjointFields,
   at: readonly Formula[],
 ): Scalar {
-  const { input, result, scale, resultGrad, scaleGrad, halfWindowSize, windowSize, alpha, beta, k, channelIdx } = op;
+  const { input, result, scale, resultGrad, scaleGrad, channelIdx, halfWindowSize, windowSize, alpha, beta, k } = op;
   const direct = scalar.mul(read(resultGrad, at), scalar.pow(read(scale, at), -beta));
   const resultAt = anyCoordinates(resultGrad);
   const first = scalar.sub(resultAt[channelIdx], halfWindowSize);

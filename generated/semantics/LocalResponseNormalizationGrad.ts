@@ -15,12 +15,12 @@ export interface LocalResponseNormalizationGradFields {
   readonly gradOfOriginalOutputNamedResult: Operand;
   readonly originalOutputForScale: Operand;
   readonly gradOfOriginalOutputNamedScale: Operand;
+  readonly channelIdx: number;
   readonly halfWindowSize: number;
   readonly windowSize: number;
   readonly alpha: number;
   readonly beta: number;
   readonly k: number;
-  readonly channelIdx: number;
 }
 
 export function checkLocalResponseNormalizationGrad(op: LocalResponseNormalizationGradFields, verify: Verifier): void {

@@ -11,20 +11,20 @@ export interface MeanVarNormalizationFields {
 }
 
 export function checkMeanVarNormalization(op: MeanVarNormalizationFields, verify: Verifier): void {
-  const { input, mean, channelIdx } = op;
+  const { input, mean, var: theVar, channelIdx } = op;
   verify.that(
     channelIdx < input.dims.length,
     () => `channelIdx ${channelIdx} is not an axis of the input ${show(input)}`,
   );
   verify.that(
-    dim.and(shapesEqual(mean.dims, [input.dims[channelIdx]]), shapesEqual(op.var.dims, mean.dims)),
-    () => `mean ${show(mean)} and var ${show(op.var)} must each have an element for each channel of ${show(input)}`,
+    dim.and(shapesEqual(mean.dims, [input.dims[channelIdx]]), shapesEqual(theVar.dims, mean.dims)),
+    () => `mean ${show(mean)} and var ${show(theVar)} must each have an element for each channel of ${show(input)}`,
   );
 }
 
 export function meanVarNormalizationResultTypes(
   op: MeanVarNormalizationFields,
 ): { newMean: TensorType; newVar: TensorType } {
-  const { mean } = op;
-  return { newMean: mean.type, newVar: op.var.type };
+  const { mean, var: theVar } = op;
+  return { newMean: mean.type, newVar: theVar.type };
 }

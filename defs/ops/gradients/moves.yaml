@@ -32,7 +32,7 @@ ops:
 
   CumSumGrad:
     gradientOf: CumSum
-    gradients: { input: "CumSum(resultGrad, { dim: op.dim, exclusive, reverse: !reverse })" }
+    gradients: { input: "CumSum(resultGrad, { dim, exclusive, reverse: !reverse })" }
     examples:
       - { input: [1, 2, 3], result: [1, 3, 6], resultGrad: [1, 10, 100], inputGrad: [111, 110, 100] }
 
