@@ -3,7 +3,8 @@ import { OpsmithError, range, Tensor, TensorType, type Value } from '../core/ind
 import type { GraphFunction } from '../graph/function.ts';
 import { OPTIMIZING_PASSES } from '../graph/optimize.ts';
 import { Quantizer } from '../graph/quantization/apply-profile.ts';
-import { findLayers, fingerprintsOf, keptInFloat } from '../graph/quantization/layers.ts';
+import { fingerprintsOf } from '../graph/quantization/fingerprints.ts';
+import { findLayers, keptInFloat } from '../graph/quantization/layers.ts';
 import {
   type QuantizationProfile,
   type QuantizationSettings,

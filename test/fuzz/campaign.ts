@@ -1,5 +1,6 @@
 // Runs seed after seed on some backends, and counts what was reached.
 import { OpsmithError, range, type Tensor } from '../../runtime/core/index.ts';
+import { briefStack } from '../support/errors.ts';
 import { type Case, computingNodes } from './case.ts';
 import type { SeededOp } from './from-examples.ts';
 import { generateCase } from './generate.ts';
@@ -34,13 +35,7 @@ export class Campaign {
         made.push({ seed, graph, expected: interpret(graph) });
       } catch (error) {
         if (error instanceof OpsmithError && error.name !== 'VerifyError') this.counts.refused++;
-        else
-          findings.push({
-            seed,
-            problem: String((error as Error).stack)
-              .split('\n', 7)
-              .join('\n'),
-          });
+        else findings.push({ seed, problem: briefStack(error) });
       }
     }
     if (made.length === 0) return findings;

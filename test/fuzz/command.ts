@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 import type { BackendName } from '../../runtime/backends/backend.ts';
 import type { TargetName } from '../../runtime/backends/cpu/loop/index.ts';
 import { Campaign, type Finding } from './campaign.ts';
-import { parseCase, printCase } from './case.ts';
+import { parseCase, printCase } from './case-text.ts';
 import { readOps } from './from-examples.ts';
 import { Subject } from './subject.ts';
 

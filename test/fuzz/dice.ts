@@ -43,13 +43,17 @@ export class Dice {
     return least + Math.floor(this.unit() * (most - least + 1));
   }
 
+  below(limit: number): number {
+    return this.int(0, Math.max(limit - 1, 0));
+  }
+
   pick<const T>(choices: readonly T[]): T {
-    return choices[this.int(0, choices.length - 1)];
+    return choices[this.below(choices.length)];
   }
 
   shuffled<T>(items: readonly T[]): T[] {
     const rest = [...items];
-    return items.map(() => rest.splice(this.int(0, rest.length - 1), 1)[0]);
+    return items.map(() => rest.splice(this.below(rest.length), 1)[0]);
   }
 
   smallSize(): number {

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { Tensor } from '../../runtime/core/index.ts';
 import { describeBackends } from '../support/backends.ts';
 import { Campaign } from './campaign.ts';
-import { parseCase } from './case.ts';
+import { parseCase } from './case-text.ts';
 import { readOps } from './from-examples.ts';
 import { interpret, judge } from './oracle.ts';
 import { Subject } from './subject.ts';

@@ -14,6 +14,7 @@ import {
   type Value,
   type ValueLike,
 } from '../../runtime/core/index.ts';
+import { channelsFirst } from '../../runtime/graph/values.ts';
 import type { Grower } from './grower.ts';
 import { activation, roundTrip } from './moves.ts';
 
@@ -117,11 +118,6 @@ class Parameters {
     if (grower.dice.chance(0.35)) result = toValue(activation(grower, result));
     return this.#isSimulated && grower.dice.chance(0.7) ? toValue(roundTrip(grower, result)) : result;
   }
-}
-
-function channelsFirst(grower: Grower, input: Value): Value {
-  const last = input.dims.length - 1;
-  return grower.createTranspose({ input, shuffle: [0, last, ...range(last).slice(1)] }).result;
 }
 
 function convolve(grower: Grower, source: Value, window: Window, group: number, filters: number): Value {

@@ -11,6 +11,7 @@ import { type TargetName, targets } from '../../runtime/backends/cpu/loop/index.
 import { CpuBackend } from '../../runtime/backends/cpu/program/cpu-backend.ts';
 import type { Tensor } from '../../runtime/core/index.ts';
 import { GraphFunction } from '../../runtime/graph/function.ts';
+import { briefStack } from '../support/errors.ts';
 import { type Case, joinCases } from './case.ts';
 import { interpret, judge } from './oracle.ts';
 
@@ -52,12 +53,7 @@ export class Subject implements Disposable {
     try {
       runs = await this.#run(cases.length === 1 ? cases[0] : joinCases(cases));
     } catch (error) {
-      if (cases.length === 1)
-        return [
-          String((error as Error).stack)
-            .split('\n', 6)
-            .join('\n'),
-        ];
+      if (cases.length === 1) return [briefStack(error)];
       const problems = [];
       for (const [place, one] of cases.entries()) problems.push(...(await this.check([one], [expected[place]])));
       return problems.some(Boolean) ? problems : problems.with(0, `only with the graphs after it: ${error}`);

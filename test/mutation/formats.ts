@@ -8,14 +8,15 @@ import { addExample } from '../../runtime/api/examples.ts';
 import { randomTensor } from '../../runtime/api/random-tensor.ts';
 import * as opsmith from '../../runtime/index.ts';
 import { opCases } from '../bench/op-cases.ts';
+import type { Dice } from '../fuzz/dice.ts';
 import { load as loadDefs } from '../generator/support.ts';
 import { addInstructionExample, ops } from '../ops/definitions.ts';
 import { OPERATOR_MODELS } from '../tflite/operators.ts';
 import { writeModel } from '../tflite/writer.ts';
 import { batchFor, smallNetwork } from '../training/small-network.ts';
-import { type Chance, mutateBytes, mutateFields, mutateText } from './mutators.ts';
+import { mutateBytes, mutateFields, mutateText } from './mutators.ts';
 
-export type Format = (chance: Chance) => Promise<unknown>;
+export type Format = (dice: Dice) => Promise<unknown>;
 
 /** Larger inputs are only loaded. Running them would be slow for good reason. */
 const MOST_RUN_ELEMENTS = 20_000;
@@ -39,7 +40,7 @@ async function runOnce(loading: Promise<opsmith.Model>) {
   await model.run(Object.fromEntries(feeds), { signal: AbortSignal.timeout(200) });
 }
 
-const optionsFor = (chance: Chance) => ({ backend: chance.pick(['wasm', 'interpreter'] as const), threads: 1 });
+const optionsFor = (dice: Dice) => ({ backend: dice.pick(['wasm', 'interpreter'] as const), threads: 1 });
 
 /** A conformance case with its small inputs built in, so that changing shapes, axes and scales reaches the importer. */
 function withConstants(folder: string) {
@@ -72,12 +73,12 @@ function onnx(shared?: string): Format {
     ...own,
     ...filesIn(shared, 'onnx-tests/core', /^(?!.*expanded)/).map((folder) => () => withConstants(folder)),
   ];
-  return async (chance) => {
-    const bytes = chance.pick(seeds)();
-    if (chance.below(5) === 0) return runOnce(opsmith.loadModel(mutateBytes(bytes, chance), optionsFor(chance)));
+  return async (dice) => {
+    const bytes = dice.pick(seeds)();
+    if (dice.below(5) === 0) return runOnce(opsmith.loadModel(mutateBytes(bytes, dice), optionsFor(dice)));
     const model = fromBinary(ModelProtoSchema, bytes);
-    mutateFields(chance.below(8) === 0 ? model : model.graph, chance);
-    return runOnce(opsmith.loadModel(toBinary(ModelProtoSchema, model), optionsFor(chance)));
+    mutateFields(dice.below(8) === 0 ? model : model.graph, dice);
+    return runOnce(opsmith.loadModel(toBinary(ModelProtoSchema, model), optionsFor(dice)));
   };
 }
 
@@ -88,26 +89,26 @@ function tflite(shared?: string): Format {
   const seeds = [...own, ...filesIn(shared, 'tflite-tests', /\.tflite$/).map((path) => readFileSync(path))].filter(
     ({ length }) => length < 20_000,
   );
-  return (chance) => runOnce(opsmith.loadModel(mutateBytes(chance.pick(seeds), chance), optionsFor(chance)));
+  return (dice) => runOnce(opsmith.loadModel(mutateBytes(dice.pick(seeds), dice), optionsFor(dice)));
 }
 
 function text(): Format {
   const withExamples = ops.filter((op) => op.examples.length > 0);
-  return async (chance) => {
-    const op = chance.pick(withExamples);
-    if (op.nodeClass && (!op.instructionClass || chance.below(2) === 0)) {
+  return async (dice) => {
+    const op = dice.pick(withExamples);
+    if (op.nodeClass && (!op.instructionClass || dice.below(2) === 0)) {
       const graph = new opsmith.GraphFunction();
-      addExample(graph, op.nodeClass as never, chance.pick(op.examples));
+      addExample(graph, op.nodeClass as never, dice.pick(op.examples));
       return runOnce(
-        opsmith.compile(opsmith.parseGraph(mutateText(opsmith.printGraph(graph), chance)), optionsFor(chance)),
+        opsmith.compile(opsmith.parseGraph(mutateText(opsmith.printGraph(graph), dice)), optionsFor(dice)),
       );
     }
     const builder = new opsmith.IRBuilder();
-    addInstructionExample(builder, op, chance.pick(op.examples), '');
+    addInstructionExample(builder, op, dice.pick(op.examples), '');
     return runOnce(
       opsmith.compile(
-        opsmith.parseInstructions(mutateText(opsmith.printInstructions(builder.finish()), chance)),
-        optionsFor(chance),
+        opsmith.parseInstructions(mutateText(opsmith.printInstructions(builder.finish()), dice)),
+        optionsFor(dice),
       ),
     );
   };
@@ -117,7 +118,7 @@ function defs(): Format {
   const seeds = ['arithmetic', 'fill', 'matmul', 'reductions', 'shape'].map((name) =>
     readFileSync(`defs/ops/${name}.yaml`, 'utf8'),
   );
-  return async (chance) => loadDefs(mutateText(chance.pick(seeds), chance));
+  return async (dice) => loadDefs(mutateText(dice.pick(seeds), dice));
 }
 
 async function profile(): Promise<Format> {
@@ -127,8 +128,8 @@ async function profile(): Promise<Format> {
   );
   // A whole histogram is one word here, so that most changes fall on the rest.
   const compact = seed.replace(/histogram:[\d\s]+\n/g, 'histogram: 1 0 2\n');
-  return async (chance) => {
-    const quantization = await opsmith.parseProfile(mutateText(chance.below(4) === 0 ? seed : compact, chance));
+  return async (dice) => {
+    const quantization = await opsmith.parseProfile(mutateText(dice.below(4) === 0 ? seed : compact, dice));
     (await opsmith.compile(graph, { backend: 'interpreter', quantization })).dispose();
   };
 }
@@ -143,9 +144,9 @@ async function checkpoint(): Promise<Format> {
   trainer.step(batchFor(0));
   const seed = Buffer.from(await trainer.checkpoint());
   const headerEnd = 8 + seed.readUInt32LE();
-  return (chance) => {
-    if (chance.below(3) === 0) return trainer.restore(mutateBytes(seed, chance));
-    const header = Buffer.from(mutateText(seed.toString('utf8', 8, headerEnd), chance));
+  return (dice) => {
+    if (dice.below(3) === 0) return trainer.restore(mutateBytes(seed, dice));
+    const header = Buffer.from(mutateText(seed.toString('utf8', 8, headerEnd), dice));
     return trainer.restore(
       Buffer.concat([
         new Uint8Array(BigUint64Array.of(BigInt(header.length)).buffer),

@@ -1,27 +1,9 @@
 // Seeded ways to damage a file: as bytes, as text, or as the fields of a parsed message.
-import { uniformInt } from 'pure-rand/distribution/uniformInt';
-import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
+import type { Dice } from '../fuzz/dice.ts';
 
-export class Chance {
-  readonly #generator: ReturnType<typeof xoroshiro128plus>;
-
-  constructor(seed: number) {
-    this.#generator = xoroshiro128plus(Math.imul(seed, 0x9e3779b9));
-    this.#generator.jump();
-  }
-
-  below(limit: number) {
-    return uniformInt(this.#generator, 0, Math.max(limit - 1, 0));
-  }
-
-  pick<T>(items: readonly T[]) {
-    return items[this.below(items.length)];
-  }
-
-  /** Applies `change` one to three times. */
-  repeatedly<T>(value: T, change: (value: T) => T) {
-    return Array.from({ length: 1 + this.below(3) }).reduce<T>(change, value);
-  }
+/** Applies `change` one to three times. */
+function repeatedly<T>(dice: Dice, value: T, change: (value: T) => T) {
+  return Array.from({ length: dice.int(1, 3) }).reduce<T>(change, value);
 }
 
 /** Small enough to be plausible, or too large to be. */
@@ -47,31 +29,31 @@ const WORDS = [
   '.nan',
 ];
 
-export function mutateBytes(bytes: Uint8Array, chance: Chance) {
-  return chance.repeatedly(new Uint8Array(bytes), (current) => {
-    const at = chance.below(current.length);
-    const choice = chance.below(10);
+export function mutateBytes(bytes: Uint8Array, dice: Dice) {
+  return repeatedly(dice, new Uint8Array(bytes), (current) => {
+    const at = dice.below(current.length);
+    const choice = dice.below(10);
     if (choice === 0) return current.slice(0, at);
-    if (choice === 1) return current.copyWithin(at, chance.below(current.length)).slice();
+    if (choice === 1) return current.copyWithin(at, dice.below(current.length)).slice();
     if (choice < 6 && at + 4 <= current.length)
-      new DataView(current.buffer).setInt32(at & ~3, chance.pick(INTEGERS), true);
-    else current[at] = chance.pick([current[at] ^ (1 << chance.below(8)), chance.below(8), 0xff]);
+      new DataView(current.buffer).setInt32(at & ~3, dice.pick(INTEGERS), true);
+    else current[at] = dice.pick([current[at] ^ (1 << dice.below(8)), dice.below(8), 0xff]);
     return current;
   });
 }
 
-export function mutateText(text: string, chance: Chance) {
-  return chance.repeatedly(text, (current) => {
-    const parts = chance.below(4) === 0 ? current.split(/(?<=\n)/) : (current.match(/[\w.]+|\s+|./gs) ?? []);
-    const replacement = [chance.pick(parts), chance.pick(parts), chance.pick(WORDS)];
+export function mutateText(text: string, dice: Dice) {
+  return repeatedly(dice, text, (current) => {
+    const parts = dice.below(4) === 0 ? current.split(/(?<=\n)/) : (current.match(/[\w.]+|\s+|./gs) ?? []);
+    const replacement = [dice.pick(parts), dice.pick(parts), dice.pick(WORDS)];
     return parts
-      .toSpliced(chance.below(parts.length), chance.below(4) === 0 ? 0 : 1, chance.pick(replacement) ?? '')
+      .toSpliced(dice.below(parts.length), dice.below(4) === 0 ? 0 : 1, dice.pick(replacement) ?? '')
       .join('');
   });
 }
 
 /** Changes numbers, names and lists in a parsed protobuf message, in place. */
-export function mutateFields(message: object, chance: Chance) {
+export function mutateFields(message: object, dice: Dice) {
   const slots: [object, string][] = [];
   const collect = (holder: object) => {
     for (const [key, value] of Object.entries(holder)) {
@@ -88,16 +70,16 @@ export function mutateFields(message: object, chance: Chance) {
   collect(message);
   const names = slots.map(([holder, key]) => holder[key]).filter((value) => typeof value === 'string');
   const changed = (value, key: string) => {
-    if (typeof value === 'bigint') return BigInt(chance.pick(INTEGERS));
-    if (typeof value === 'number') return key === 'f' ? chance.pick(FLOATS) : chance.below(18);
-    if (typeof value === 'string') return chance.pick([chance.pick(names), chance.pick(names), '']);
-    if (value instanceof Uint8Array) return mutateBytes(value, chance);
+    if (typeof value === 'bigint') return BigInt(dice.pick(INTEGERS));
+    if (typeof value === 'number') return key === 'f' ? dice.pick(FLOATS) : dice.below(18);
+    if (typeof value === 'string') return dice.pick([dice.pick(names), dice.pick(names), '']);
+    if (value instanceof Uint8Array) return mutateBytes(value, dice);
     return Array.isArray(value) && value.length > 0
-      ? value.toSpliced(chance.below(value.length), chance.below(2), ...(chance.below(2) ? [chance.pick(value)] : []))
+      ? value.toSpliced(dice.below(value.length), dice.below(2), ...(dice.below(2) ? [dice.pick(value)] : []))
       : value;
   };
-  chance.repeatedly(undefined, () => {
-    const [holder, key] = chance.pick(slots);
+  repeatedly(dice, undefined, () => {
+    const [holder, key] = dice.pick(slots);
     holder[key] = changed(holder[key], key);
     return undefined;
   });

@@ -3,7 +3,8 @@
 import { AddNode, ConvolutionNode } from '../../../generated/index.ts';
 import type { Node, Value } from '../../core/index.ts';
 import type { GraphFunction } from '../function.ts';
-import { keptInFloat, matchProfile, type ProfiledLayer } from './layers.ts';
+import { matchProfile, type ProfiledLayer } from './fingerprints.ts';
+import { keptInFloat } from './layers.ts';
 import { activationBefore, lookUpActivation } from './lookup-tables.ts';
 import {
   type QuantizationProfile,

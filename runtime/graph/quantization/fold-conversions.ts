@@ -20,6 +20,7 @@ import {
   kindOf,
   type Node,
   offsetOf,
+  roundToEven,
   sameElement,
   sameKind,
   scaleOf,
@@ -30,7 +31,7 @@ import {
 import type { GraphFunction } from '../function.ts';
 import { type Rewrite, rewriteOf } from '../rewrite.ts';
 import { producerOf, reshape, soleProducerOf } from '../values.ts';
-import { isSelecting, withFirstInput } from './integer-layers.ts';
+import { isSelecting, withFirstInput } from './selecting.ts';
 import { reinterpret, scalarConstant } from './stored-values.ts';
 
 type IntegerLayer = IntegerConvolutionNode | IntegerFullyConnectedNode;
@@ -50,8 +51,7 @@ function beforeDequantize(value: Value): Value | undefined {
 function quantizeNumber(value: number, to: ElementType): number {
   const [least, greatest] = storedRange(to);
   const steps = Math.fround(Math.fround(value) / Math.fround(scaleOf(to)));
-  const rounded = Math.abs(steps % 1) === 0.5 ? 2 * Math.round(steps / 2) : Math.round(steps);
-  return Math.min(Math.max(rounded + offsetOf(to), least), greatest);
+  return Math.min(Math.max(roundToEven(steps) + offsetOf(to), least), greatest);
 }
 
 /** What `value` clips, and the stored values of `to` that the bounds come to. */

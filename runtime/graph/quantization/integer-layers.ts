@@ -10,8 +10,6 @@ import {
   MatMulNode,
   QuantizeLinearNode,
   ReinterpretNode,
-  ReshapeNode,
-  SliceNode,
   TransposeNode,
   WindowMaxNode,
 } from '../../../generated/index.ts';
@@ -19,7 +17,6 @@ import {
   Constant,
   isElementType,
   isQuantized,
-  type Node,
   type QuantizedElement,
   type QuantizedKind,
   storageOf,
@@ -30,6 +27,7 @@ import type { GraphFunction } from '../function.ts';
 import { foldConstants } from '../passes/fold-constants.ts';
 import { type Rewrite, rewriteOf } from '../rewrite.ts';
 import { producerOf, reshape, scalarOf, transpose, withRank } from '../values.ts';
+import { isSelecting, withFirstInput } from './selecting.ts';
 import { dequantize, isByte, reinterpret, storedFormOf, vectorAlong } from './stored-values.ts';
 
 const QUANTIZED_KINDS: Readonly<Record<string, QuantizedKind>> = { int8: 'qint8', uint8: 'quint8', int16: 'qint16' };
@@ -57,18 +55,6 @@ const PARAMETERS_INTO_TYPES: readonly Rewrite[] = [
     input instanceof Constant || producerOf(input, ReinterpretNode) ? reinterpret(graph, input, to) : undefined,
   ),
 ];
-
-/** Ops that pick elements of their first input, and so give the same before dequantising as after. */
-export function isSelecting(node: Node): boolean {
-  return [ReshapeNode, TransposeNode, SliceNode, GatherNode, WindowMaxNode].some((kind) => node instanceof kind);
-}
-
-/** `node` on `input` in place of its first input. */
-export function withFirstInput(graph: GraphFunction, node: Node, input: Value): Value {
-  const [first] = node.inputValues;
-  const members = node instanceof WindowMaxNode ? { resultElement: undefined } : {};
-  return graph.add(node.withInputs((value) => (value === first ? input : value), members)).resultValues[0];
-}
 
 /** A window that holds only padding gives -Infinity, which no stored value stands for. */
 function mayMissInput({ pads, kernels, dilation }: WindowMaxNode): boolean {

@@ -3,9 +3,9 @@ import { EmbeddingBagNode, EmbeddingNode, GatherNode, type GraphBuilder } from '
 import { Constant, elementCount, type Node, OpsmithError, storedRange, Tensor, type Value } from '../../core/index.ts';
 import type { GraphFunction } from '../function.ts';
 import { quantizeFusedRows } from '../rowwise-tables.ts';
-import { withFirstInput } from './integer-layers.ts';
 import type { QuantizationSettings } from './profile.ts';
 import { scaleFor } from './ranges.ts';
+import { withFirstInput } from './selecting.ts';
 import { scalarConstant } from './stored-values.ts';
 
 type Scheme = Pick<QuantizationSettings, 'schema' | 'precision' | 'perChannel'>;

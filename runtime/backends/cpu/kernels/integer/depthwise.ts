@@ -4,7 +4,7 @@ import { storedRange } from '../../../../core/index.ts';
 import { constant } from '../../loop/index.ts';
 import type { StepContext } from '../compiled-kernel.ts';
 import type { DepthwiseArithmetic } from '../dense/depthwise.ts';
-import type { Convolution, WindowAxis } from '../dense/window.ts';
+import type { WindowAxis } from '../dense/window.ts';
 import { requantize } from './finish.ts';
 import { fixedInputOffset, type IntegerLayer, inputOffset, memoryKindIn, weightOffsetsOf } from './layer.ts';
 
@@ -68,10 +68,10 @@ function suitsDotProducts(context: StepContext, layer: IntegerLayer, { kernel, d
 export function depthwiseArithmetic(
   context: StepContext,
   layer: IntegerLayer,
-  { axes }: Convolution,
+  horizontal: WindowAxis,
+  taps: number,
 ): DepthwiseArithmetic | undefined {
   const common = { input: memoryKindIn(layer.src), finish: requantize(context, layer) };
-  const [horizontal, taps] = [axes[axes.length - 1], axes.reduce((all, { kernel }) => all * kernel, 1)];
   if (suitsDotProducts(context, layer, horizontal)) return { ...common, ...slidingBytes(layer, horizontal.kernel) };
   return taps * largestProduct <= largestExactFloat ? { ...common, ...floats(context, layer, taps) } : undefined;
 }

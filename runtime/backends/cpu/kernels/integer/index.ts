@@ -70,7 +70,8 @@ function productSteps(
 function convolutionSteps(context: StepContext, layer: IntegerLayer, convolution: Convolution): Step[] {
   const { filter, group, axes } = convolution;
   const taps = axes.reduce((all, { kernel }) => all * kernel, 1);
-  const depthwise = isDepthwise(context, convolution) ? depthwiseArithmetic(context, layer, convolution) : undefined;
+  const depthwise =
+    isDepthwise(context, convolution) && depthwiseArithmetic(context, layer, axes[axes.length - 1], taps);
   if (depthwise) return [depthwiseStep(context, convolution, depthwise)];
 
   const transformed = winogradSteps(context, layer, convolution);
