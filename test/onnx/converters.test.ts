@@ -17,6 +17,7 @@ it.each<[string, string, (Tensor | undefined)[], SingleNode['attributes']]>([
   ['CenterCropPad', 'n', [int64s([6])], {}],
   ['Einsum', 'n,n', [], { equation: 'ii->i' }],
   ['Attention', '1,2,n,4', [random(1, 1, 6, 4), random(1, 1, 6, 4)], { is_causal: 1 }],
+  ['com.microsoft.Attention', '1,n,4', [random(4, 12), random(12)], { num_heads: 2, unidirectional: 1 }],
   ['STFT', '1,n,1', [int64s([2], []), random(4)], {}],
   ['DFT', '1,n,1', [], { onesided: 1 }],
 ])('%s is compiled once for every length', async (op, shape, rest, attributes) => {
@@ -140,6 +141,15 @@ it('values that an attribute cannot have are all listed at load', async () => {
 
 it.each<[string, SingleNode, RegExp]>([
   ['training', { op: 'Dropout', inputs: [random(2), none, new Tensor('bool', [1], [])] }, /Dropout in training mode/],
+  [
+    'causal attention to another sequence',
+    {
+      op: 'com.microsoft.MultiHeadAttention',
+      inputs: [random(1, 2, 1), random(1, 3, 1), random(1, 3, 1)],
+      attributes: { num_heads: 1, unidirectional: 1 },
+    },
+    /needs a new key for each query/,
+  ],
   ['too few axes', { op: 'EyeLike', inputs: [random(2)] }, /input 0 is float32\[2\], but must have 2 axes/],
   ['no step', { op: 'Range', inputs: [int64s([1], []), int64s([5], [])] }, /input 2 is missing/],
   [

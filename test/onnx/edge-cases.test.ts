@@ -13,6 +13,9 @@ const row = (...values: number[]) => floats(values, [1, 1, values.length]);
 const image = (values: number[], height: number) => floats(values, [1, 1, height, values.length / height]);
 const halves = (values: number[], dims?: number[]) => new Tensor('float16', values, dims);
 const bytes = (values: number[], dims?: number[]) => new Tensor('uint8', values, dims);
+const int32s = (values: number[], dims?: number[]) => new Tensor('int32', values, dims);
+/** One item of a batch, with one number for each token. */
+const tokens = (...values: number[]) => floats(values, [1, values.length, 1]);
 const square = floats([1, 2, 3, 4], [2, 2]);
 /** The first whole number that a float64 cannot hold. */
 const odd = 2n ** 53n + 1n;
@@ -296,19 +299,57 @@ const MICROSOFT: Case[] = [
     {},
     [row(-2, 1)],
   ],
+  // The queries are 0, so each gives the mean of the values that it sees. A key is its token, and a value is 2x + 1.
+  [
+    'sees the past and the tokens up to its own',
+    'com.microsoft.Attention',
+    [tokens(1, 4), floats([0, 1, 2], [1, 3]), floats([0, 0, 1]), none, floats([7, 6], [2, 1, 1, 1, 1])],
+    { num_heads: 1, unidirectional: 1 },
+    [tokens(4.5, 6), floats([7, 1, 4, 6, 3, 9], [2, 1, 1, 3, 1])],
+  ],
+  [
+    'sees as many keys as the mask counts',
+    'com.microsoft.Attention',
+    [tokens(1, 4, 9), floats([0, 1, 2, 3], [1, 4]), none, int32s([2])],
+    { num_heads: 1, qkv_hidden_sizes: [1, 1, 2] },
+    [floats([5, 7.5, 5, 7.5, 5, 7.5], [1, 3, 2])],
+  ],
+  // With its bias the query is 1, so the two keys that are left weigh 1/4 and 3/4.
+  [
+    'adds its biases and skips padding',
+    'com.microsoft.MultiHeadAttention',
+    [tokens(0), tokens(0, 5, Math.log(3)), tokens(4, 99, 8), floats([1, 0, 10]), int32s([1, 0, 1], [1, 3])],
+    { num_heads: 1 },
+    [tokens(17)],
+  ],
+  [
+    'adds to the scores of the past too',
+    'com.microsoft.MultiHeadAttention',
+    [tokens(0), tokens(5), tokens(8), none, none, image([0, Math.log(3)], 1), image([2], 1), image([4], 1)],
+    { num_heads: 1 },
+    [tokens(7), image([2, 5], 2), image([4, 8], 2)],
+  ],
+  [
+    'normalises the sum of three rows, and counts tokens',
+    'com.microsoft.EmbedLayerNormalization',
+    [
+      int32s([1, 0], [1, 2]),
+      int32s([0, 1], [1, 2]),
+      square,
+      floats([4, 0, 0, 2], [2, 2]),
+      floats([0, 0, 0, 10], [2, 2]),
+      floats([1, 2]),
+      floats([0, 5]),
+      int32s([1, 0], [1, 2]),
+    ],
+    {},
+    [floats([1, 3, -1, 7], [1, 2, 2]), int32s([1]), floats([7, 4, 1, 14], [1, 2, 2])],
+  ],
   // Two heads share a cache that holds one token and has room for three. Queries of zero weigh all keys alike.
   [
     'appends to a cache with room to spare',
     'com.microsoft.GroupQueryAttention',
-    [
-      row(0, 0),
-      row(5),
-      row(4),
-      image([1, 9, 9], 3),
-      image([2, 9, 9], 3),
-      new Tensor('int32', [1]),
-      new Tensor('int32', [2], []),
-    ],
+    [row(0, 0), row(5), row(4), image([1, 9, 9], 3), image([2, 9, 9], 3), int32s([1]), int32s([2], [])],
     { num_heads: 2, kv_num_heads: 1 },
     [row(3, 3), image([1, 5, 9], 3), image([2, 4, 9], 3)],
   ],

@@ -1,5 +1,5 @@
 // The ops of the domain com.microsoft that optimised exports of transformers carry around their attention.
-import { range, type Value } from '../../../core/index.ts';
+import { range, type Value, type ValueLike } from '../../../core/index.ts';
 import { transpose } from '../../../graph/values.ts';
 import type { Converter, Converters, NodeContext } from '../converter.ts';
 import { matMul } from './matmul.ts';
@@ -31,6 +31,23 @@ function skipNormalization(isSimplified: boolean): Converter {
   };
 }
 
+/** Sums the embeddings of words, positions and segments, normalises them, and counts the tokens of each item. */
+function embedLayerNormalization(node: NodeContext): ValueLike[] {
+  const { graph, math } = node;
+  const words = node.input(0, 2);
+  const [batch, length] = words.dims;
+  const lookUp = (table: number, indices: Value): Value =>
+    graph.createGather({ data: node.input(table), indices }).result;
+  const [segments, mask] = [node.optionalInput(1), node.optionalInput(7)];
+  const placed = math.add(lookUp(2, words), lookUp(3, node.optionalInput(8) ?? math.counter(length, 'int32')));
+  const input = math.add(placed, segments && lookUp(4, segments));
+  const epsilon = node.float('epsilon', 1e-12);
+  const counts = mask
+    ? graph.createBatchedReduceAdd({ batch: mask, axes: [1] })
+    : graph.createSplat({ ty: words.type.withDims([batch]), value: 0 });
+  return [graph.createLayerNormalization({ input, scale: node.input(5), bias: node.input(6), epsilon }), counts, input];
+}
+
 function fusedMatMul(node: NodeContext): Value {
   const [lhs, rhs] = ['A', 'B'].map((name, position) => {
     const input = node.input(position);
@@ -45,6 +62,11 @@ function fusedMatMul(node: NodeContext): Value {
 
 export const MICROSOFT: Converters = {
   'com.microsoft.BiasGelu': biasedGelu('none'),
+  // `mask_index_type` says only whether the second output is used.
+  'com.microsoft.EmbedLayerNormalization': {
+    attributes: ['epsilon', 'mask_index_type'],
+    convert: embedLayerNormalization,
+  },
   'com.microsoft.FastGelu': biasedGelu('tanh'),
   'com.microsoft.FusedMatMul': {
     attributes: ['alpha', 'transA', 'transB', 'transBatchA', 'transBatchB'],
