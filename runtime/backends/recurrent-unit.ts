@@ -60,19 +60,11 @@ export function recurrentStep(instruction: RecurrenceInst): RecurrentStep {
     const input = peeping(0, before);
     const cell = add(mul(coupled ? sub(1, input) : peeping(2, before), before), mul(input, gate(1, sum(3))));
     const hidden = mul(peeping(1, cell), activate(2, cell));
-    return {
-      reads,
-      phases: [
-        {
-          multiplied: 'hidden',
-          gates: range(4),
-          updates: [
-            ['cell', cell],
-            ['hidden', hidden],
-          ],
-        },
-      ],
-    };
+    const updates: Phase['updates'] = [
+      ['cell', cell],
+      ['hidden', hidden],
+    ];
+    return { reads, phases: [{ multiplied: 'hidden', gates: range(4), updates }] };
   }
 
   const [before, update, reset] = [read('hidden'), gate(0, sum(0)), gate(0, sum(1))];

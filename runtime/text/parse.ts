@@ -88,6 +88,8 @@ class Parser<T> {
     reader.expect('=');
     const start = reader.mark();
     const kind = reader.word('an op');
+    if (kind === 'Derivative')
+      reader.fail('the text leaves out the formula of a Derivative. Print the graph before it is differentiated.');
     const opClass = classes.get(kind) ?? reader.fail(`unknown op "${kind}".`);
     const args: Record<string, unknown> = {};
     reader.list('()', () => this.#argument(opClass.info, args));

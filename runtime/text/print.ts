@@ -111,11 +111,8 @@ export function printInstructions(fn: IRFunction, options: PrintOptions = {}): s
   printer.outline(fn);
   printer.state(fn.stateCount);
   for (const instruction of fn.instructions) {
-    printer.operation(
-      instruction,
-      false,
-      instruction.origin === undefined ? '' : ` from ${JSON.stringify(instruction.origin)}`,
-    );
+    const { origin } = instruction;
+    printer.operation(instruction, false, origin === undefined ? '' : ` from ${JSON.stringify(origin)}`);
   }
   return printer.text;
 }

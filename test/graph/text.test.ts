@@ -8,6 +8,7 @@ import {
   ClipNode,
   Constant,
   compile,
+  differentiate,
   dim,
   GraphFunction,
   IRBuilder,
@@ -152,6 +153,14 @@ describe('the text form', () => {
     [/%save.*/, '', 'nothing is saved to the output "y"'],
   ])('says where it goes wrong with %s as %s', (from, to, message) => {
     expect(() => parseGraph(GRAPH.replace(from, to))).toThrow(message);
+  });
+
+  it('says why a differentiated graph does not parse', () => {
+    const graph = new GraphFunction();
+    const input = graph.createInput('x', new TensorType('float32', [2]));
+    const [gradient] = differentiate(graph, { loss: graph.createSin({ input }), weights: [input] });
+    graph.createOutput('gradient', gradient);
+    expect(() => parseGraph(printGraph(graph))).toThrow('Print the graph before it is differentiated');
   });
 
   it('refuses damaged text with an error of its own', () => {

@@ -54,10 +54,15 @@ export class Evaluator {
     return cell;
   }
 
+  /** Says that cells have been given new values. */
+  tick(): void {
+    this.#clock++;
+  }
+
   /** Calls `visit` with the `cells` set to each coordinate below `extents`, in row-major order. */
   forEach(cells: readonly Cell[], extents: readonly number[], visit: () => void, axis = 0): void {
     if (axis === cells.length) {
-      this.#clock++;
+      this.tick();
       visit();
       return;
     }
@@ -184,8 +189,10 @@ export class Evaluator {
       let sum = first() as number;
       let remaining = count() as number;
       if (remaining <= 0) return sum;
-      for (let a = leftOffset(), b = rightOffset(); remaining > 0; remaining--, a += leftStride, b += rightStride) {
-        sum += left[a] * right[b];
+      for (let leftAt = leftOffset(), rightAt = rightOffset(); remaining > 0; remaining--) {
+        sum += left[leftAt] * right[rightAt];
+        leftAt += leftStride;
+        rightAt += rightStride;
       }
       return Math.fround(sum);
     };

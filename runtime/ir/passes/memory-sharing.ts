@@ -67,6 +67,13 @@ export class MemorySharing {
     this.#hosts.add(host.root);
   }
 
+  /** Moves `buffer` if `canMove` allows it, and says whether it did. */
+  tryMove(buffer: TensorBuffer, home: TensorBuffer): boolean {
+    const canMove = this.canMove(buffer, home);
+    if (canMove) this.move(buffer, home);
+    return canMove;
+  }
+
   /** Offers each executed instruction in turn to `replace`, which may move buffers. */
   rewrite(replace: (instruction: Instruction, position: number) => readonly Instruction[]): IRFunction {
     const instructions = this.#executed.flatMap(replace);

@@ -5,22 +5,10 @@ import { mayOverwrite } from '../aliasing.ts';
 import type { IRFunction } from '../function.ts';
 import { MemorySharing } from './memory-sharing.ts';
 
-/** Lets a copy's destination be its source, if the two are never needed with different contents. */
-function readInPlace(memory: MemorySharing, { dest, src }: CopyInst, position: number): boolean {
-  const [to, from] = [memory.usageOf(dest), memory.usageOf(src)];
-  const staysSame = to.lastWrite === position && from.lastWrite < position;
-  const canShare = to.first === position && memory.canMove(dest, src) && (staysSame || memory.diesAt(src, position));
-  if (canShare) memory.move(dest, src);
-  return canShare;
-}
-
-/** Has `src` computed where a copy would put it. Nothing may have used that memory before. */
-function writeInPlace(memory: MemorySharing, dest: TensorBuffer, src: TensorBuffer, position: number): boolean {
-  const [to, from] = [memory.usageOf(dest), memory.usageOf(src)];
-  const staysSame = to.lastWrite === position && from.lastWrite < position;
-  const canShare = memory.canMove(src, dest) && (staysSame || memory.diesAt(src, position));
-  if (canShare) memory.move(src, dest);
-  return canShare;
+/** Whether the two sides of a copy at `position` are never needed with different contents after it. */
+function neverDiffer(memory: MemorySharing, dest: TensorBuffer, src: TensorBuffer, position: number): boolean {
+  const staysSame = memory.usageOf(dest).lastWrite === position && memory.usageOf(src).lastWrite < position;
+  return staysSame || memory.diesAt(src, position);
 }
 
 /** This is also what makes a scatter update its input in place, when nothing else needs that. */
@@ -29,10 +17,9 @@ export function copiesAsViews(fn: IRFunction): IRFunction {
   return memory.rewrite((instruction, position) => {
     if (!(instruction instanceof CopyInst)) return [instruction];
     const { dest, src } = instruction;
-    const isGone =
-      readInPlace(memory, instruction, position) ||
-      (memory.usageOf(dest).first === position && writeInPlace(memory, dest, src, position));
-    return isGone ? [] : [instruction];
+    const mayShare = memory.usageOf(dest).first === position && neverDiffer(memory, dest, src, position);
+    // Either the destination is read where the source lies, or the source is computed where the copy would put it.
+    return mayShare && (memory.tryMove(dest, src) || memory.tryMove(src, dest)) ? [] : [instruction];
   });
 }
 
@@ -52,7 +39,8 @@ export function concatenationsAsViews(fn: IRFunction): IRFunction {
     const copies = inputs.flatMap((src, part) => {
       const offsets = dest.dims.map((_, along) => (along === axis ? starts[part] : 0));
       const view = new TensorViewInst({ name: `${name}_part`, src: dest, ty: src.type, offsets });
-      return writeInPlace(memory, view, src, position) ? [] : [new CopyInst({ name, dest: view, src })];
+      const isInPlace = neverDiffer(memory, view, src, position) && memory.tryMove(src, view);
+      return isInPlace ? [] : [new CopyInst({ name, dest: view, src })];
     });
     return copies.length < inputs.length ? copies : [instruction];
   });

@@ -16,26 +16,22 @@ export function recurrenceKernel(instruction: RecurrenceInst, context: KernelCon
     dataOf(buffer).subarray(position * length, (position + 1) * length);
 
   const { phases, reads } = recurrentStep(instruction);
-  const evaluator = new Evaluator(
-    { dest: instruction.outputs, at: [], value: phases[0].updates[0][1] },
-    context,
-    instruction.place,
-  );
+  // The formulas read only variables, so the first serves to tell the evaluator which subtrees are shared.
+  const [[, value]] = phases[0].updates;
+  const evaluator = new Evaluator({ dest: instruction.outputs, at: [], value }, context, instruction.place);
+  const timesRow = (state: Float64Array, row: number): number =>
+    state.reduce((sum, item, column) => sum + item * weights[row * units + column], 0);
   const advance = (rows: Readonly<Record<Source, Float64Array>>): void => {
     for (const { multiplied, gates: multipliedGates, updates } of phases) {
       for (const gate of multipliedGates) {
         for (let row = gate * units; row < (gate + 1) * units; row++)
-          rows.products[row] = rows[multiplied].reduce(
-            (sum, value, column) => sum + value * weights[row * units + column],
-            0,
-          );
+          rows.products[row] = timesRow(rows[multiplied], row);
       }
       for (let unit = 0; unit < units; unit++) {
         for (const [variable, { source, row }] of reads)
           evaluator.cell(variable).value = rows[source][row * units + unit];
-        evaluator.forEach([], [], () => {
-          for (const [state, formula] of updates) rows[state][unit] = Number(evaluator.compile(formula)());
-        });
+        evaluator.tick();
+        for (const [state, formula] of updates) rows[state][unit] = Number(evaluator.compile(formula)());
       }
     }
   };

@@ -46,11 +46,8 @@ export function uniqueKernel(instruction: UniqueInst, context: KernelContext): v
     instruction.counts,
     instruction.count,
   ].map((buffer) => (context.tensor(buffer).data as BigInt64Array).fill(0n));
-  const [{ get }, positionOf, lines] = [
-    elementsOf(input),
-    linePositions(input.dims, axis),
-    lineCount(input.dims, axis),
-  ];
+  const { get } = elementsOf(input);
+  const [positionOf, lines] = [linePositions(input.dims, axis), lineCount(input.dims, axis)];
   const compare = (left: number, right: number): number => {
     let order = 0;
     for (let line = 0; line < lines && order === 0; line++)
