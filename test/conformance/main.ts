@@ -17,17 +17,17 @@ const { backend: backends, only, allowRefusals } = command.opts();
 const names = readdirSync(folder).filter((name) => name.startsWith('test_') && new RegExp(only).test(name));
 
 for (const backend of backends) {
-  const counts = { passed: 0, failed: 0, refused: 0 };
+  const counts = { passed: 0, failed: 0, skipped: 0 };
   const pending = names.toReversed();
   const work = async () => {
     for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
       const { status, detail } = await runCase(join(folder, name), backend);
       if (status === 'failed' && Object.hasOwn(CONTRADICTIONS, name)) {
         console.log(`${backend} ${name} skipped, as it contradicts the specification: ${CONTRADICTIONS[name]}`);
-        counts.refused++;
+        counts.skipped++;
         continue;
       }
-      counts[status]++;
+      counts[status === 'refused' ? 'skipped' : status]++;
       if (status === 'passed' || (status === 'refused' && allowRefusals)) continue;
       console.log(`${backend} ${name} ${status}: ${detail}`);
       process.exitCode = 1;
@@ -35,5 +35,5 @@ for (const backend of backends) {
   };
   // Two at a time, so that the C compiler works on one case while the next is imported.
   await Promise.all([work(), work()]);
-  console.log(`${backend}: ${counts.passed} passed, ${counts.failed} failed, ${counts.refused} skipped`);
+  console.log(`${backend}: ${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped`);
 }

@@ -19,7 +19,8 @@ import { type Argument, defineStep, type TableEntry } from '../../runtime/backen
 import { Heap } from '../../runtime/backends/cpu/host/wasm/heap.ts';
 import { times } from '../../runtime/backends/cpu/loop/index.ts';
 import { evictOldest } from '../../runtime/cache-folder.ts';
-import { Bench, describeHosts, hasCompiler } from './hosts.ts';
+import { hasCompiler } from '../support/backends.ts';
+import { Bench, describeHosts } from './hosts.ts';
 
 describeHosts((host) => {
   /** `to[i] = from[count - 1 - i] + 1` by way of scratch memory, claiming to be costly so that threads share it. */

@@ -2,13 +2,11 @@
 
 import { afterAll, describe } from 'vitest';
 import type { Allocation, Host } from '../../runtime/backends/cpu/host/host.ts';
-import { findCompiler } from '../../runtime/backends/cpu/host/native/compiler.ts';
 import { createNativeHost } from '../../runtime/backends/cpu/host/native/native-host.ts';
 import type { Step } from '../../runtime/backends/cpu/host/step.ts';
 import { createWasmHost } from '../../runtime/backends/cpu/host/wasm/wasm-host.ts';
 import { type TargetName, targets } from '../../runtime/backends/cpu/loop/index.ts';
-
-export const hasCompiler = findCompiler() !== undefined;
+import { hasCompiler } from '../support/backends.ts';
 
 /** The targets that a processor runs besides its best one. */
 const narrowerTargets: Partial<Record<TargetName, TargetName[]>> = {

@@ -1,4 +1,5 @@
 // Builds small instruction functions from formulas, and holds the CPU backends against the interpreter on them.
+
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
 import type { Backend, BackendOptions } from '../../runtime/backends/backend.ts';
@@ -24,7 +25,7 @@ import {
 } from '../../runtime/core/index.ts';
 import { IRBuilder } from '../../runtime/ir/builder.ts';
 import type { IRFunction } from '../../runtime/ir/function.ts';
-import { hasCompiler } from './hosts.ts';
+import { hasCompiler } from '../support/backends.ts';
 
 type Element = (at: readonly Formula[]) => Scalar;
 

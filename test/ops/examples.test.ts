@@ -10,7 +10,8 @@ import { addInstructionExample, type Op, ops } from './definitions.ts';
 const TESTED_ELSEWHERE = {
   'test/ir': ['AllocActivation', 'DeallocActivation', 'TensorView', 'Save'],
   'test/quantization': ['IntLookupTable', 'QuantizationProfile'],
-  'test/sparse': ['Table', 'DebugPrint', 'ExternalFunctionCall', 'Instrument', 'TraceEvent'],
+  'test/ops/integer.test.ts': ['Table'],
+  'test/ops/hooks.test.ts': ['DebugPrint', 'ExternalFunctionCall', 'Instrument', 'TraceEvent'],
 };
 
 /** On the CPU, everything else must run as compiled code. */

@@ -1,4 +1,5 @@
 // The compiled 8-bit layers against the interpreter, which sums their defining formulas. Every byte must agree.
+
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Compiler } from '../../runtime/api/compiler.ts';
@@ -13,7 +14,7 @@ import { wasm } from '../../runtime/backends/cpu/wasm.ts';
 import { interpreter } from '../../runtime/backends/interpreter/index.ts';
 import { type ElementType, elementCount, storedRange } from '../../runtime/core/index.ts';
 import { Constant, GraphFunction, Tensor, TensorType, type ValueLike } from '../../runtime/index.ts';
-import { hasCompiler } from '../cpu/hosts.ts';
+import { hasCompiler } from '../support/backends.ts';
 import { difference } from '../support/compare.ts';
 
 /** A third of the values are the extremes, at which a saturating product would show. */

@@ -10,7 +10,7 @@ import {
 import { Tensor } from '../../runtime/core/index.ts';
 
 /** A whole number is written as an integer attribute unless it is wrapped in this. */
-export class Floats {
+class Floats {
   readonly value: number | number[];
 
   constructor(value: number | number[]) {

@@ -1,9 +1,10 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+// Reading TFLite files, and refusing them.
+
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { encode } from 'flatbuffers/js/flexbuffers.js';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { builtinPack } from '../../runtime/builtin-pack.generated.ts';
 import { importTflite } from '../../runtime/import/tflite/import.ts';
 import {
@@ -15,12 +16,14 @@ import {
   Tensor,
   UnsupportedModelError,
 } from '../../runtime/index.ts';
+import { temporaryFolder } from '../support/folders.ts';
 import { OPERATOR_MODELS } from './operators.ts';
 import { constant, type Fields, type OperatorSpec, type TensorSpec, writeFile, writeModel } from './writer.ts';
 
 const load = (operators: OperatorSpec[], options?: LoadOptions) =>
   loadModel(writeModel(operators), { backend: 'interpreter', ...options });
 
+const folder = temporaryFolder();
 const importBytes = (bytes: Uint8Array) => importTflite(bytes, builtinPack);
 
 /** The numbers that a constant stands for. */
@@ -138,8 +141,6 @@ describe('inputs and outputs', () => {
   });
 
   it('knows a file by its contents, and survives a wrong input', async () => {
-    const folder = mkdtempSync(join(tmpdir(), 'opsmith-'));
-    onTestFinished(() => rmSync(folder, { recursive: true }));
     writeFileSync(join(folder, 'model.bin'), writeModel([sum]));
     using model = await loadModel(join(folder, 'model.bin'), { backend: 'wasm', threads: 1, cache: false });
     expect(() => model.runSync({ x: new Tensor('float32', [1]) })).toThrow('Input "x": expected float32[batch,');

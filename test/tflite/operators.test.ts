@@ -1,3 +1,4 @@
+// The models of operators.ts, against what LiteRT gave for them.
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { loadModel, Tensor } from '../../runtime/index.ts';

@@ -3,8 +3,7 @@
 import { encode } from 'flatbuffers/js/flexbuffers.js';
 import { randomTensor } from '../../runtime/api/random-tensor.ts';
 import { type ElementType, storageOf } from '../../runtime/core/index.ts';
-import type { Model } from '../../runtime/index.ts';
-import { Tensor } from '../../runtime/index.ts';
+import { type Model, Tensor } from '../../runtime/index.ts';
 import { constant, type Fields, type OperatorSpec, type TensorSpec } from './writer.ts';
 
 const floats = (...dims: number[]): TensorSpec => ({ dims });

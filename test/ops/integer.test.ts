@@ -1,8 +1,9 @@
+// Fixed-point rescaling and table look-ups.
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { Tensor } from '../../runtime/index.ts';
 import { describeBackends } from '../support/backends.ts';
-import { compileOp, numbers, SEEDED } from './run.ts';
+import { compileOp, numbers, SEEDED } from './compile-op.ts';
 
 /** Division by 2^bits, to the nearest, with halves going up. */
 function roundedShift(value: bigint, bits: number): bigint {

@@ -1,8 +1,9 @@
+// Fourier transforms and audio features.
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { Tensor } from '../../runtime/index.ts';
 import { describeBackends } from '../support/backends.ts';
-import { compileOp, numbers, SEEDED } from './run.ts';
+import { compileOp, numbers, SEEDED } from './compile-op.ts';
 
 /** The definition of the transform, term by term. */
 function slowTransform(real: number[], imag: number[], height: number, width: number, sign: number) {

@@ -1,8 +1,9 @@
+// The ops of object detectors, on random boxes and on bad ones.
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { Tensor } from '../../runtime/index.ts';
 import { describeBackends } from '../support/backends.ts';
-import { compileOp, numbers, SEEDED } from './run.ts';
+import { compileOp, numbers, SEEDED } from './compile-op.ts';
 
 const box = fc.record({ start: fc.nat(8), length: fc.integer({ min: 1, max: 6 }), score: fc.nat(5) });
 type Box = typeof box extends fc.Arbitrary<infer Item> ? Item : never;

@@ -1,8 +1,9 @@
+// Bags, lengths and row-wise quantised tables.
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { quantizeFusedRows, quantizeRows, Tensor } from '../../runtime/index.ts';
 import { describeBackends } from '../support/backends.ts';
-import { compileOp, numbers, SEEDED } from './run.ts';
+import { compileOp, numbers, SEEDED } from './compile-op.ts';
 
 const [ROWS, COLUMNS] = [7, 22];
 const entry = (row: number, column: number) => ((row * 5 + column * 3) % 16) * (row + 1) - 4 * row;

@@ -1,7 +1,8 @@
+// The ops that call back into the application.
 import { expect, it, vi } from 'vitest';
 import { compile, GraphFunction, IRBuilder, Tensor, TensorType } from '../../runtime/index.ts';
 import { describeBackends } from '../support/backends.ts';
-import { numbers } from './run.ts';
+import { numbers } from './compile-op.ts';
 
 const PAIR = new TensorType('float32', [2]);
 const x = new Tensor('float32', [1, -2]);
