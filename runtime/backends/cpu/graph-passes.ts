@@ -1,11 +1,11 @@
 // The CPU backend's own graph passes, which bring in the ops of defs/cpu/.
 import { ConvolutionNode, MaxNode, SplatNode } from '../../../generated/index.ts';
 import { Constant, sameShape, type Value } from '../../core/index.ts';
-import { type GraphPass, rewritePass } from '../../graph/optimize.ts';
-import { foldConstants } from '../../graph/passes/fold-constants.ts';
+import { type GraphPass, rewritePass, TIDY } from '../../graph/optimize.ts';
 import { rewriteOf } from '../../graph/rewrite.ts';
 import { producerOf, reshape, scalarOf, transpose } from '../../graph/values.ts';
 import { filterBlock } from './kernels/dense/blocked-convolution.ts';
+import { arrangePool } from './pool-rewrites.ts';
 
 /** Larger filters are left as they are, since a second pass over them would slow down loading. */
 const largestBlockedFilter = 2 ** 16;
@@ -44,5 +44,5 @@ const blockFilter = rewriteOf(ConvolutionNode, (node, graph) => {
 });
 
 export const CPU_GRAPH_PASSES: readonly GraphPass[] = [
-  rewritePass('cpu-ops', [foldConstants, maxWithSplat, blockFilter]),
+  rewritePass('cpu-ops', [...TIDY, maxWithSplat, blockFilter, arrangePool]),
 ];
