@@ -51,6 +51,22 @@ describeCpuBackends(({ compare }) => {
     );
   });
 
+  test('powers of float32 are within 4 ULP', async () => {
+    const program = new Program();
+    const bases = program.input(
+      'float32',
+      [401],
+      Array.from({ length: 2000 }, (_, step) => 2 ** (step / 7.3 - 148)),
+    );
+    const exponents = program.constant('float32', [50]);
+    for (const scale of [0.37, 2.9, 31]) {
+      program.compute(program.output('float32', [50, 401]), [bases, exponents], ([row, column]) =>
+        scalar.pow(readStored(bases, [column]), scalar.mul(readStored(exponents, [row]), scale)),
+      );
+    }
+    await compare(program, { relative: 4 * 2 ** -24, absolute: 6e-45 });
+  });
+
   test.each(KINDS)('casts from %s', async (from) => {
     const program = new Program();
     const add = pairwise(program, from);

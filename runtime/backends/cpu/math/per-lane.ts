@@ -13,3 +13,10 @@ export function callPerLane(builder: FunctionBuilder, callee: LoopFunction, oper
   );
   return results.reduce((vector, result, lane) => vector.withLane(lane, result), results[0].splat());
 }
+
+/** `quick`, but for the lanes where it `fails`. `slow` runs only if there are any. */
+export function corrected(builder: FunctionBuilder, quick: Value, fails: Value, slow: () => Value): Value {
+  const result = builder.variable(quick);
+  builder.if(fails.anyLane(), () => result.set(fails.select(slow(), quick)));
+  return result.get();
+}

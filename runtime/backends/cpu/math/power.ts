@@ -1,9 +1,9 @@
-// Powers and remainders. Those of float32 are computed in float64, lane by lane.
+// Powers and remainders. What float32 cannot do accurately enough is computed in float64, lane by lane.
 import { constant, defineFunction, type FunctionBuilder, type Value } from '../loop/index.ts';
 import { scaleTwice } from './exponential.ts';
 import { decompose } from './logarithm.ts';
-import { callPerLane } from './per-lane.ts';
-import { double, flipSignBy, polynomial } from './precision.ts';
+import { callPerLane, corrected } from './per-lane.ts';
+import { double, flipSignBy, polynomial, precisionOf, single } from './precision.ts';
 
 /** `base` to an unsigned 64-bit power, by squaring. */
 function repeatedProduct(builder: FunctionBuilder, base: Value, exponent: Value): Value {
@@ -68,11 +68,42 @@ function doublePower(builder: FunctionBuilder, x: Value, y: Value): Value {
   return signed(powerOfPositive(size, y));
 }
 
+/** Up to these sizes of the exponent, and of its product with the logarithm of a significand, float32 is accurate. */
+const [largestQuickExponent, largestQuickLogarithm] = [64, 1];
+
+/** The same method in float32, and the lanes where it holds. Whole exponents are left out, to keep their results exact. */
+function quickPower(x: Value, y: Value): { power: Value; holds: Value } {
+  const { exponent, logOfRest } = decompose(x);
+  const high = y
+    .bitcast('i32')
+    .and(-1 << 12)
+    .bitcast('f32');
+  const [large, small] = [high.mul(exponent), y.sub(high).mul(exponent)];
+  const logarithm = y.mul(logOfRest);
+  const whole = logarithm.fma(Math.LOG2E, large.add(small)).nearest();
+  const rest = large.sub(whole).add(small).fma(Math.LN2, logarithm);
+  const field = whole
+    .atLeast(-160)
+    .atMost(160)
+    .to('i32')
+    .add(2 * single.bias);
+  const power = scaleTwice(polynomial(rest, [1, ...single.expm1]), field);
+  const suitsBase = x.ge(0).and(x.lt(Infinity)).and(logarithm.abs().le(largestQuickLogarithm));
+  return {
+    power: x.eq(0).select(y.gt(0).select(constant('f32', 0), Infinity), power),
+    holds: suitsBase.and(y.trunc().ne(y)).and(y.abs().le(largestQuickExponent)),
+  };
+}
+
 export function floatPower(builder: FunctionBuilder, base: Value, exponent: Value): Value {
   // Unlike a square root, the power is positive at -0 and at -Infinity.
   if (exponent.known === 0.5) return base.eq(-Infinity).select(base, base.sqrt()).abs();
   if (exponent.known === -1) return constant(base.type, 1).div(base);
-  return callPerLane(builder, defineFunction(builder.target, 'power', ['f64', 'f64'], doublePower), [base, exponent]);
+  const exact = defineFunction(builder.target, 'power', ['f64', 'f64'], doublePower);
+  const exactly = (): Value => callPerLane(builder, exact, [base, exponent]);
+  if (precisionOf(base) === double || Number.isInteger(exponent.known)) return exactly();
+  const { power, holds } = quickPower(base, exponent);
+  return corrected(builder, power, holds.not(), exactly);
 }
 
 /** Long division in binary, in which every subtraction is exact. */

@@ -1,6 +1,6 @@
 // Sine, cosine, tangent and their inverses.
 import { constant, defineFunction, type FunctionBuilder, times, type Value } from '../loop/index.ts';
-import { callPerLane } from './per-lane.ts';
+import { callPerLane, corrected } from './per-lane.ts';
 import { double, flipSignBy, polynomial, precisionOf } from './precision.ts';
 import { quarterTurns } from './quarter-turns.ts';
 
@@ -43,10 +43,8 @@ function circularOfPositive(builder: FunctionBuilder, name: Circular, angle: Val
   const shifted = angle.fma(2 / Math.PI, roundingShift);
   const turns = shifted.sub(roundingShift);
   const rest = halfPiParts.reduce((left, part) => turns.fma(-part, left), angle);
-  const result = builder.variable(fromQuadrant(name, shifted.bitcast('i32'), rest));
-  const isLarge = angle.gt(largestQuickAngle);
-  builder.if(isLarge.anyLane(), () => result.set(isLarge.select(callPerLane(builder, exact, [angle]), result.get())));
-  return result.get();
+  const quick = fromQuadrant(name, shifted.bitcast('i32'), rest);
+  return corrected(builder, quick, angle.gt(largestQuickAngle), () => callPerLane(builder, exact, [angle]));
 }
 
 export function circular(builder: FunctionBuilder, name: Circular, x: Value): Value {
