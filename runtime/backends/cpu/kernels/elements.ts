@@ -1,5 +1,6 @@
 // Reads and writes the elements of any buffer as the numbers that they stand for, for kernels that serve every kind.
 import {
+  bytesPerElement,
   type ElementType,
   isFloatKind,
   isHalfKind,
@@ -72,15 +73,18 @@ export function copyElements(builder: StepBuilder, to: Pointer, from: Pointer, l
   else builder.copy(to, from, length);
 }
 
-const greatestKey = 2n ** 63n - 1n;
-
-/** An `i64` with the order of `value`. The two zeros are equal, and NaN is the greatest. */
+/** A signed integer with the order of `value`, as wide as it is. The two zeros are equal, and NaN is the greatest. */
 export function orderedKey(kind: StorageKind, value: Value): Value {
-  if (kind === 'uint64') return value.xor(-greatestKey - 1n);
-  if (!isFloatKind(kind)) return kind === 'uint32' ? value.toUnsigned('i64') : value.to('i64');
-  const magnitude = value
-    .abs()
-    .bitcast(kind === 'float64' ? 'i64' : 'i32')
-    .to('i64');
-  return value.ne(value).select(greatestKey, value.lt(0).select(magnitude.neg(), magnitude));
+  const [type, width] = bytesPerElement(kind) > 4 ? (['i64', 64] as const) : (['i32', 32] as const);
+  const signBit = 1n << BigInt(width - 1);
+  if (kind === 'uint32' || kind === 'uint64') return value.xor(signBit);
+  if (!isFloatKind(kind)) return value.to(type);
+  // Arithmetic on the sign, since a branch on it could not be predicted.
+  const bits = value.bitcast(type);
+  const sign = bits.shr(width - 1);
+  const signed = bits
+    .and(signBit - 1n)
+    .xor(sign)
+    .sub(sign);
+  return value.ne(value).select(signBit - 1n, signed);
 }

@@ -1,19 +1,23 @@
-// Picks boxes with no sorting: each pick takes one pass over the candidates, which drops those that it overlaps.
+// Takes boxes from a heap, best first, and holds each against whole vectors of those already picked.
 import type { NonMaxSuppressionInst } from '../../../../generated/index.ts';
 import { dim } from '../../../core/index.ts';
 import { defineStep } from '../host/step.ts';
-import { type FunctionBuilder, index, type Pointer, type Value } from '../loop/index.ts';
+import { constant, type FunctionBuilder, laneNumbers, type Pointer, type Value } from '../loop/index.ts';
 import type { CompiledKernel, CompiledKernels } from './compiled-kernel.ts';
+import { Heap } from './heap.ts';
 
 /** The two ends of a box along each axis, least first. */
 type Extents = readonly (readonly [Value, Value])[];
 
-/** The boxes and scores of one image and class, and room for a box number each. */
+/** The boxes and scores of one image and class, and room for the search. */
 interface Search {
   readonly boxes: Pointer;
   readonly scores: Pointer;
   readonly count: Value;
+  /** An `i64` for each box. */
   readonly candidates: Pointer;
+  /** A row of `count` floats for each of the four ends of the picked boxes. */
+  readonly picked: Pointer;
 }
 
 function loadExtents(builder: FunctionBuilder, box: Pointer, isCentred: boolean): Extents {
@@ -26,48 +30,60 @@ function loadExtents(builder: FunctionBuilder, box: Pointer, isCentred: boolean)
 }
 
 function areaOf(extents: Extents): Value {
-  const [height, width] = extents.map(([low, high]) => high.sub(low).max(0));
+  const [height, width] = extents.map(([low, high]) => high.sub(low).atLeast(0));
   return height.mul(width);
 }
 
+/** A NaN in either box reaches the result through that box's own area. */
 function overlap(left: Extents, right: Extents): Value {
-  const shared = areaOf(left.map(([low, high], axis) => [low.max(right[axis][0]), high.min(right[axis][1])]));
+  const shared = areaOf(left.map(([low, high], axis) => [low.atLeast(right[axis][0]), high.atMost(right[axis][1])]));
   return shared.div(areaOf(left).add(areaOf(right)).sub(shared));
 }
 
 function forEachPick(
   builder: FunctionBuilder,
   { centerPointBox, iouThreshold, scoreThreshold, maxOutputBoxesPerClass }: NonMaxSuppressionInst,
-  { boxes, scores, count, candidates }: Search,
+  { boxes, scores, count, candidates, picked }: Search,
   visit: (box: Value) => void,
 ): void {
-  const [left, best, picks] = [0, 0, 0].map((start) => builder.variable(start));
-  const keep = (box: Value): void => {
-    const isBetter = builder.load(scores.at(box)).gt(builder.load(scores.at(best.get())));
-    best.set(left.get().eq(0).or(isBetter).select(box, best.get()));
-    builder.store(candidates.at(left.get()), box.to('i32'));
-    left.set(left.get().add(1));
+  const heap = new Heap(builder, candidates, { kind: 'float32', root: 'greatest', ties: 'earliest' });
+  const [remaining, picks] = [0, 0].map((start) => builder.variable(start));
+  const pickedEnd = (end: number, pick: Value): Pointer => picked.at(count.mul(end)).at(pick);
+  const isSuppressed = (extents: Extents): Value => {
+    const [found, first] = [constant('bool', 0), 0].map((start) => builder.variable(start));
+    builder.while(
+      () => found.get().not().and(first.get().lt(picks.get())),
+      () => {
+        const load = (end: number): Value => builder.loadVector(pickedEnd(end, first.get()));
+        const others: Extents = [0, 2].map((end) => [load(end), load(end + 1)]);
+        const isPick = laneNumbers.lt(picks.get().sub(first.get()).to('i32'));
+        found.set(overlap(others, extents).gt(iouThreshold).and(isPick).anyLane());
+        first.set(first.get().add(builder.target.lanes));
+      },
+    );
+    return found.get();
   };
-  const extentsOf = (box: Value): Extents => loadExtents(builder, boxes.at(box.mul(4)), centerPointBox === 1);
+
   builder.repeat(count, (box) => {
     const score = builder.load(scores.at(box));
-    builder.if(scoreThreshold === -Infinity ? score.eq(score) : score.gt(scoreThreshold), () => keep(box));
+    builder.if(scoreThreshold === -Infinity ? score.eq(score) : score.gt(scoreThreshold), () => {
+      heap.put(remaining.get(), score, box);
+      remaining.set(remaining.get().add(1));
+    });
   });
+  heap.arrange(remaining.get());
+  const mostPicks = Math.min(maxOutputBoxesPerClass, 2 ** 31 - 1);
   builder.while(
-    () =>
-      left
-        .get()
-        .gt(0)
-        .and(picks.get().lt(Math.min(maxOutputBoxesPerClass, 2 ** 31 - 1))),
+    () => remaining.get().gt(0).and(picks.get().lt(mostPicks)),
     () => {
-      const [pick, before] = [best.get(), left.get()];
-      const picked = extentsOf(pick);
-      visit(pick);
-      picks.set(picks.get().add(1));
-      left.set(0);
-      builder.repeat(before, (position) => {
-        const box = index(builder.load(candidates.at(position)));
-        builder.if(box.ne(pick).and(overlap(picked, extentsOf(box)).gt(iouThreshold).not()), () => keep(box));
+      const box = heap.rootPosition();
+      remaining.set(remaining.get().sub(1));
+      heap.removeRoot(remaining.get());
+      const extents = loadExtents(builder, boxes.at(box.mul(4)), centerPointBox === 1);
+      builder.if(isSuppressed(extents).not(), () => {
+        for (const [end, value] of extents.flat().entries()) builder.store(pickedEnd(end, picks.get()), value);
+        picks.set(picks.get().add(1));
+        visit(box);
       });
     },
   );
@@ -87,7 +103,8 @@ const nonMaxSuppression: CompiledKernel<NonMaxSuppressionInst> = {
       const [indices, selected] = [instruction.indices, instruction.numberOfSelectedIndices].map((buffer) =>
         builder.pointer(context.address(buffer), 'i64'),
       );
-      const candidates = builder.pointer(context.temporary(dim.mul(dims[2], Int32Array.BYTES_PER_ELEMENT)), 'i32');
+      const candidates = builder.pointer(context.temporary(dim.mul(dims[2], BigInt64Array.BYTES_PER_ELEMENT)), 'i64');
+      const picked = builder.pointer(context.temporary(dim.mul(dims[2], 4 * Float32Array.BYTES_PER_ELEMENT)), 'f32');
       builder.tasks(1, 1, () => {
         builder.fill(indices, 0, indexCount);
         const rows = builder.variable(0);
@@ -98,6 +115,7 @@ const nonMaxSuppression: CompiledKernel<NonMaxSuppressionInst> = {
             scores: scores.at(list.mul(count)),
             count,
             candidates,
+            picked,
           };
           forEachPick(builder, instruction, search, (box) => {
             const row = isTFVersion4 ? [box] : [image, category, box];

@@ -1,7 +1,7 @@
 // Lists the coordinates of the elements that are not zero.
 import type { NonZeroInst } from '../../../../generated/index.ts';
 import { defineStep } from '../host/step.ts';
-import { memoryKinds } from '../loop/index.ts';
+import { index, memoryKinds } from '../loop/index.ts';
 import type { CompiledKernel, CompiledKernels } from './compiled-kernel.ts';
 import { unravel } from './dense/operands.ts';
 import { Elements } from './elements.ts';
@@ -15,14 +15,19 @@ const nonZero: CompiledKernel<NonZeroInst> = {
       const { type } = memoryKinds[coordinates.start.element];
       builder.tasks(1, count, () => {
         const written = builder.variable(0);
-        builder.repeat(count, (position) => {
-          const next = written.get();
-          builder.if(values.get(position).to('bool').and(next.lt(room)), () => {
-            for (const [axis, coordinate] of unravel(position, sizes).entries()) {
-              coordinates.set(next.add(axis), coordinate.to(type));
-            }
-            written.set(next.add(sizes.length));
-          });
+        const position = builder.variable(0);
+        // Every position is written at the start of the next row, and only some are kept: no branch follows the data.
+        builder.while(
+          () => position.get().lt(count).and(written.get().lt(room)),
+          () => {
+            coordinates.set(written.get(), position.get().to(type));
+            written.set(written.get().add(values.get(position.get()).to('bool').to('index').mul(sizes.length)));
+            position.set(position.get().add(1));
+          },
+        );
+        builder.for(0, sizes.length > 1 ? written.get() : 0, sizes.length, (row) => {
+          for (const [axis, coordinate] of unravel(index(coordinates.get(row)), sizes).entries())
+            coordinates.set(row.add(axis), coordinate.to(type));
         });
         // Every byte of -1 is 0xff.
         builder.fill(coordinates.start.at(written.get()), 0xff, room.sub(written.get()));
