@@ -1,6 +1,14 @@
 // Builds the loops of a fold: in order, or with several vectors of partial results where the order does not matter.
 import { type BinaryOp, integerRange, isFloatKind, type ScalarKind } from '../../../core/index.ts';
-import { laneNumbers, reduceLanes, times, type Value } from '../loop/index.ts';
+import {
+  constant,
+  type FunctionBuilder,
+  laneNumbers,
+  reduceLanes,
+  times,
+  type Value,
+  type Variable,
+} from '../loop/index.ts';
 import { sizeOf } from './cost.ts';
 import type { Evaluator } from './evaluator.ts';
 import type { Expression, Fold } from './expression.ts';
@@ -48,24 +56,48 @@ function identityOf(op: BinaryOp, kind: ScalarKind): Value {
   return literalValue(kind, op === 'mul' ? 1 : isFloatKind(kind) ? -0 : 0);
 }
 
+/**
+ * Notices a NaN in one instruction per vector, so that a minimum or maximum can pass over it: a sum of squares is NaN
+ * only if one of its terms is.
+ */
+class NaNWatch {
+  readonly #sums: readonly Variable[];
+
+  constructor(builder: FunctionBuilder, copies: number) {
+    // Starting at 1 keeps the sums clear of subnormal numbers, which are slow.
+    this.#sums = times(copies, () => builder.variable(constant('vf32', 1)));
+  }
+
+  see(vector: Value, copy: number): void {
+    this.#sums[copy].set(vector.fma(vector, this.#sums[copy].get()));
+  }
+
+  hasSeenNaN(): Value {
+    const total = this.#sums.map((sum) => sum.get()).reduce((left, right) => left.add(right));
+    return total.ne(total).anyLane();
+  }
+}
+
 function foldOnLanes(evaluator: Evaluator, fold: Fold, { op, term, use }: LaneReduction): Value {
   const { builder } = evaluator;
   const depth = fold.counters.length - 1;
   const [variable, extent] = [fold.counters[depth], evaluator.scalar(fold.args[2 + depth])];
   const kind = fold.kind === 'index' ? 'int32' : fold.kind;
-  const combine = (left: Value, right: Value): Value => binary(builder, op, kind, left, right);
-  const identity = asLanes(identityOf(op, fold.kind));
   const isShort = (extent.known ?? Infinity) <= 4 * builder.target.lanes;
   const copies = use.diverges || isShort ? 1 : sizeOf(use.nodes) > 12 ? 2 : 4;
+  const watch = kind === 'float32' && (op === 'min' || op === 'max') ? new NaNWatch(builder, copies) : undefined;
+  const combine = (left: Value, right: Value): Value =>
+    watch ? left[op === 'max' ? 'atLeast' : 'atMost'](right) : binary(builder, op, kind, left, right);
+  const identity = asLanes(identityOf(op, fold.kind));
   const totals = times(copies, () => builder.variable(identity));
   loopOver(evaluator, fold, depth, term, () =>
     forEachGroup(builder, 0, extent, copies, (group) => {
       const terms = evaluator.withLanes({ ...group, variable, varying: use.varying }, () => evaluator.vectors(term));
       for (const [copy, value] of terms.entries()) {
         const count = countOf(group, copy);
-        totals[copy].set(
-          combine(totals[copy].get(), count ? laneNumbers.lt(count.to('i32')).select(value, identity) : value),
-        );
+        const counted = count ? laneNumbers.lt(count.to('i32')).select(value, identity) : value;
+        totals[copy].set(combine(totals[copy].get(), counted));
+        watch?.see(counted, copy);
       }
     }),
   );
@@ -75,6 +107,7 @@ function foldOnLanes(evaluator: Evaluator, fold: Fold, { op, term, use }: LaneRe
       ? reduceLanes(builder.target, vector.to('i32'), (left, right) => combine(left.ne(0), right.ne(0)).to('i32')).ne(0)
       : reduceLanes(builder.target, vector, combine);
   const start = evaluator.scalar(fold.args[0]);
+  if (watch) return watch.hasSeenNaN().select(NaN, combine(start, total));
   return binary(builder, op, fold.kind, start, fold.kind === 'index' ? total.to('index') : total);
 }
 

@@ -5,7 +5,7 @@ import { constant, index, type Pointer, type Target, times, type Value } from '.
 import { coordinateTasks } from './axis-loops.ts';
 import { costOf, sizeOf } from './cost.ts';
 import { Evaluator } from './evaluator.ts';
-import { containsOp, type Load, strideOf, type Variable } from './expression.ts';
+import { containsOp, dependsOnAny, type Load, nodesOf, strideOf, type Variable } from './expression.ts';
 import { elementBytes, extentOf, type Nest } from './nest.ts';
 import type { Linker } from './operands.ts';
 import { laneValueOf, type RowForm, rowFormOf } from './row-form.ts';
@@ -42,7 +42,16 @@ function copiesFor({ use, narrowAxis }: RowForm, target: Target): number {
   if (use === undefined || use.diverges || narrowAxis) return 1;
   const size = sizeOf(use.nodes) + use.scatteredLoads.length * target.lanes;
   if (size > 48) return 1;
-  if (use.nodes.some((node) => node.op === 'fold')) return size > 16 ? 2 : size > 3 ? 4 : 8;
+  const folds = use.nodes.filter((node) => node.op === 'fold');
+  if (folds.length > 0) {
+    // Scalar work inside a fold, such as finding where a sample lies, is done once for all the copies.
+    const counters = new Set(folds.flatMap((fold) => fold.counters));
+    const sharedSize = sizeOf(
+      nodesOf(folds).filter((node) => dependsOnAny(node, counters) && !use.nodes.includes(node)),
+    );
+    if (sharedSize > 2 * size) return target.lanes > 4 ? 4 : 8;
+    return size > 16 ? 2 : size > 3 ? 4 : 8;
+  }
   if (target.lanes > 4) return size > 8 ? 1 : 2;
   return size > 24 ? 2 : 4;
 }

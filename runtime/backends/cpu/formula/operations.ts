@@ -178,12 +178,20 @@ export function binary(builder: FunctionBuilder, op: BinaryOp, kind: ScalarKind,
   }
 }
 
+/** C compilers make a choice between wide scalars into a branch, which is slow where it follows the data. */
+function select(condition: Value, whenTrue: Value, whenFalse: Value): Value {
+  const { type } = whenTrue;
+  if (type !== 'i64' && type !== 'f64') return condition.select(whenTrue, whenFalse);
+  const [taken, other] = [whenTrue, whenFalse].map((side) => side.bitcast('i64'));
+  return other.xor(other.xor(taken).and(condition.to('i64').neg())).bitcast(type);
+}
+
 /** Applies the operator of `node`, which is neither a leaf, a load, a check nor a fold. */
 export function operate(builder: FunctionBuilder, node: Expression | Formula, given: readonly Value[]): Value {
   const hasLanes = given.some((value) => isVector(value.type));
   const [first, second, third] = given.map((value) => (hasLanes && value.type === 'index' ? value.to('i32') : value));
   const { kind } = node.args[0];
-  if (node.op === 'select') return first.select(second, third);
+  if (node.op === 'select') return select(first, second, third);
   if (node.op === 'cast') return cast(kind, node.kind, first);
   if (node.op === 'bitcast') return bitcast(node.kind, first);
   if (second === undefined) return unary(builder, node.op as UnaryOp, kind, first);

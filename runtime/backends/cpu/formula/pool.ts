@@ -6,6 +6,7 @@ import {
   type Dim,
   dim,
   isFloatKind,
+  isHalfKind,
   type Primitive,
   type ScalarKind,
   type StorageKind,
@@ -265,6 +266,7 @@ export class ExpressionPool {
       const known = first.op === 'literal' ? first.value : dimOf(first);
       if (known !== undefined && typeof known !== 'object')
         return this.literal(kind, castFunction(first.kind, kind)(known));
+      if (first.op === 'cast' && isHalfKind(kind) && first.args[0].kind === kind) return first.args[0];
       const isRoundTrip = first.op === 'cast' && first.kind === 'int64' && !isFloatKind(first.args[0].kind);
       const source = isRoundTrip && first.args[0].kind !== 'uint64' ? first.args[0] : undefined;
       return source && (source.kind === kind ? source : this.apply('cast', kind, [source]));

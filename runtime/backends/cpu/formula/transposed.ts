@@ -1,6 +1,6 @@
 // Compiles a nest that reads along one axis and writes along another, in square tiles that are turned in registers.
 import type { StorageKind } from '../../../core/index.ts';
-import { index, times, transposeVectors, type Value } from '../loop/index.ts';
+import { times, transposeVectors, type Value } from '../loop/index.ts';
 import { coordinateTasks } from './axis-loops.ts';
 import { sizeOf } from './cost.ts';
 import type { Evaluator } from './evaluator.ts';
@@ -10,6 +10,12 @@ import { extentOf, type Nest } from './nest.ts';
 
 /** The formula is written out once per row of a tile, so it must be small. */
 const largestFormula = 8;
+
+/** Elements in a cache line. */
+const lineLength = 16;
+
+/** Stores to many distant rows are slow, so bands are high only where the result's rows are no longer than this. */
+const [longestShortRow, highBand] = [128, 128];
 
 /** The axis along which a nest's loads are contiguous, if that is not its last one and tiles suit it. */
 export function transposedAxis({ axes, offset, value }: Nest): Variable | undefined {
@@ -63,20 +69,23 @@ export function buildTransposed(evaluator: Evaluator, nest: Nest, across: Variab
     }
   };
 
-  // A band is a cache line high, so that what a tile leaves of a line is used while it is still near.
-  const band = Math.max(lanes, 16);
+  /** Fills a line of each of the band's rows before it turns to the next, since the rows may evict each other. */
+  const buildBand = (top: Value, bottom: Value): void =>
+    builder.for(0, width, lineLength, (lineStart) =>
+      builder.for(top, bottom, lanes, (tileTop) => {
+        if (lanes === lineLength) buildTile(tileTop, lineStart);
+        else builder.for(lineStart, lineStart.add(lineLength).atMost(width), lanes, (left) => buildTile(tileTop, left));
+      }),
+    );
+
+  const band = (width.known ?? Infinity) <= longestShortRow ? highBand : lineLength;
   const extents = [...outerAxes.map((axis) => operands.argument(extentOf(axis))), height.ceilDiv(band)];
-  coordinateTasks(builder, extents, width.ceilDiv(lanes).mul(band * 6), (outer, first, end) =>
+  coordinateTasks(builder, extents, width.ceilDiv(lanes).mul(height.atMost(band)).mul(6), (outer, first, end) =>
     evaluator.with(
       outerAxes.map((axis, position) => [axis, [outer[position]]]),
       () => {
         evaluator.hoist(nest.value);
-        builder.for(first.mul(band), end.mul(band), band, (bandTop) =>
-          builder.for(index(0), width, lanes, (left) => {
-            if (band === lanes) buildTile(bandTop, left);
-            else builder.for(bandTop, bandTop.add(band).atMost(height), lanes, (top) => buildTile(top, left));
-          }),
-        );
+        builder.for(first.mul(band), end.mul(band), band, (top) => buildBand(top, top.add(band).atMost(height)));
       },
     ),
   );
