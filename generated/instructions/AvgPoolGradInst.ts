@@ -8,6 +8,7 @@ import {
   repeat,
   type TensorBuffer,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import type { ConvolutionLayout } from '../enums.ts';
 import { FLOAT_KINDS, REAL_KINDS } from '../kinds.ts';
@@ -116,7 +117,7 @@ export class AvgPoolGradInst extends Instruction {
   }
 
   override assignments(): Assignment<TensorBuffer>[] {
-    return [assign(this.srcGrad, (at) => avgPoolAdjointInputGradAt(this.fields, at))];
+    return [assign(this.srcGrad, (at) => withOperandsApart(avgPoolAdjointInputGradAt)(this.fields, at))];
   }
 
   protected override checkConstraints(verify: Verifier): void {

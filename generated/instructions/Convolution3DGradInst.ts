@@ -8,6 +8,7 @@ import {
   repeat,
   type TensorBuffer,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import type { ConvolutionLayout, FusedActivation } from '../enums.ts';
 import { FLOAT_KINDS, NUMERIC_KINDS } from '../kinds.ts';
@@ -148,9 +149,9 @@ export class Convolution3DGradInst extends Instruction {
 
   override assignments(): Assignment<TensorBuffer>[] {
     return [
-      assign(this.srcGrad, (at) => convolution3DAdjointInputGradAt(this.fields, at)),
-      assign(this.filterGrad, (at) => convolution3DAdjointFilterGradAt(this.fields, at)),
-      assign(this.biasGrad, (at) => convolution3DAdjointBiasGradAt(this.fields, at)),
+      assign(this.srcGrad, (at) => withOperandsApart(convolution3DAdjointInputGradAt)(this.fields, at)),
+      assign(this.filterGrad, (at) => withOperandsApart(convolution3DAdjointFilterGradAt)(this.fields, at)),
+      assign(this.biasGrad, (at) => withOperandsApart(convolution3DAdjointBiasGradAt)(this.fields, at)),
     ];
   }
 

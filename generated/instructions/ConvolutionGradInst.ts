@@ -8,6 +8,7 @@ import {
   repeat,
   type TensorBuffer,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import type { ConvolutionLayout, FusedActivation } from '../enums.ts';
 import { FLOAT_KINDS, NUMERIC_KINDS } from '../kinds.ts';
@@ -148,9 +149,9 @@ export class ConvolutionGradInst extends Instruction {
 
   override assignments(): Assignment<TensorBuffer>[] {
     return [
-      assign(this.srcGrad, (at) => convolutionAdjointInputGradAt(this.fields, at)),
-      assign(this.filterGrad, (at) => convolutionAdjointFilterGradAt(this.fields, at)),
-      assign(this.biasGrad, (at) => convolutionAdjointBiasGradAt(this.fields, at)),
+      assign(this.srcGrad, (at) => withOperandsApart(convolutionAdjointInputGradAt)(this.fields, at)),
+      assign(this.filterGrad, (at) => withOperandsApart(convolutionAdjointFilterGradAt)(this.fields, at)),
+      assign(this.biasGrad, (at) => withOperandsApart(convolutionAdjointBiasGradAt)(this.fields, at)),
     ];
   }
 

@@ -7,6 +7,7 @@ import {
   type OpInfo,
   type TensorBuffer,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import { FLOAT_KINDS, INDICES_KINDS } from '../kinds.ts';
 import {
@@ -77,8 +78,8 @@ export class CrossEntropyLossGradInst extends Instruction {
 
   override assignments(): Assignment<TensorBuffer>[] {
     return [
-      assign(this.pgrad, (at) => crossEntropyLossAdjointPGradAt(this.fields, at)),
-      assign(this.labelsgrad, (at) => crossEntropyLossAdjointLabelsGradAt(this.fields, at)),
+      assign(this.pgrad, (at) => withOperandsApart(crossEntropyLossAdjointPGradAt)(this.fields, at)),
+      assign(this.labelsgrad, (at) => withOperandsApart(crossEntropyLossAdjointLabelsGradAt)(this.fields, at)),
     ];
   }
 

@@ -7,6 +7,7 @@ import {
   type OpInfo,
   type TensorBuffer,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import { FLOAT_KINDS, INTEGER_KINDS } from '../kinds.ts';
 import {
@@ -120,7 +121,9 @@ export class LocalResponseNormalizationGradInst extends Instruction {
   }
 
   override assignments(): Assignment<TensorBuffer>[] {
-    return [assign(this.srcGrad, (at) => localResponseNormalizationAdjointInputGradAt(this.fields, at))];
+    return [
+      assign(this.srcGrad, (at) => withOperandsApart(localResponseNormalizationAdjointInputGradAt)(this.fields, at)),
+    ];
   }
 
   protected override checkConstraints(verify: Verifier): void {

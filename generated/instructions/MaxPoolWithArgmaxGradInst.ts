@@ -8,6 +8,7 @@ import {
   repeat,
   type TensorBuffer,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import type { ConvolutionLayout } from '../enums.ts';
 import { FLOAT_KINDS, INTEGER_KINDS, NUMERIC_KINDS } from '../kinds.ts';
@@ -117,7 +118,7 @@ export class MaxPoolWithArgmaxGradInst extends Instruction {
   }
 
   override assignments(): Assignment<TensorBuffer>[] {
-    return [assign(this.srcGrad, (at) => maxPoolAdjointInputGradAt(this.fields, at))];
+    return [assign(this.srcGrad, (at) => withOperandsApart(maxPoolAdjointInputGradAt)(this.fields, at))];
   }
 
   protected override checkConstraints(verify: Verifier): void {

@@ -7,6 +7,7 @@ import {
   type OpInfo,
   type TensorBuffer,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import { FLOAT_KINDS } from '../kinds.ts';
 import {
@@ -65,7 +66,7 @@ export class ReluGradInst extends Instruction {
   }
 
   override assignments(): Assignment<TensorBuffer>[] {
-    return [assign(this.srcGrad, (at) => reluAdjointInputGradAt(this.fields, at))];
+    return [assign(this.srcGrad, (at) => withOperandsApart(reluAdjointInputGradAt)(this.fields, at))];
   }
 
   protected override checkConstraints(verify: Verifier): void {

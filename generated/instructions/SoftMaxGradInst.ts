@@ -7,6 +7,7 @@ import {
   type OpInfo,
   type TensorBuffer,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import { FLOAT_KINDS, INDICES_KINDS, REAL_KINDS } from '../kinds.ts';
 import {
@@ -87,7 +88,7 @@ export class SoftMaxGradInst extends Instruction {
   }
 
   override assignments(): Assignment<TensorBuffer>[] {
-    return [assign(this.srcGrad, (at) => softMaxAdjointInputGradAt(this.fields, at))];
+    return [assign(this.srcGrad, (at) => withOperandsApart(softMaxAdjointInputGradAt)(this.fields, at))];
   }
 
   protected override checkConstraints(verify: Verifier): void {

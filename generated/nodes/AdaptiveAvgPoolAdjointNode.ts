@@ -13,6 +13,7 @@ import {
   type Value,
   type ValueLike,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import { AdaptiveAvgPoolGradInst } from '../instructions/AdaptiveAvgPoolGradInst.ts';
 import { FLOAT_KINDS } from '../kinds.ts';
@@ -80,7 +81,7 @@ export class AdaptiveAvgPoolAdjointNode extends Node implements AdaptiveAvgPoolA
   }
 
   override assignments(): Assignment<Value>[] {
-    return [assign(this.inputGrad, (at) => adaptiveAvgPoolAdjointInputGradAt(this, at))];
+    return [assign(this.inputGrad, (at) => withOperandsApart(adaptiveAvgPoolAdjointInputGradAt)(this, at))];
   }
 
   override toInstruction(context: InstructionContext): AdaptiveAvgPoolGradInst {

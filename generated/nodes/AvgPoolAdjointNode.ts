@@ -12,6 +12,7 @@ import {
   type Value,
   type ValueLike,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import type { ConvolutionLayout } from '../enums.ts';
 import { AvgPoolGradInst } from '../instructions/AvgPoolGradInst.ts';
@@ -110,7 +111,7 @@ export class AvgPoolAdjointNode extends Node implements AvgPoolAdjointFields {
   }
 
   override assignments(): Assignment<Value>[] {
-    return [assign(this.inputGrad, (at) => avgPoolAdjointInputGradAt(this, at))];
+    return [assign(this.inputGrad, (at) => withOperandsApart(avgPoolAdjointInputGradAt)(this, at))];
   }
 
   override toInstruction(context: InstructionContext): AvgPoolGradInst {

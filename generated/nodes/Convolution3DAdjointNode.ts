@@ -12,6 +12,7 @@ import {
   type Value,
   type ValueLike,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import type { ConvolutionLayout, FusedActivation } from '../enums.ts';
 import { Convolution3DGradInst } from '../instructions/Convolution3DGradInst.ts';
@@ -138,9 +139,9 @@ export class Convolution3DAdjointNode extends Node implements Convolution3DAdjoi
 
   override assignments(): Assignment<Value>[] {
     return [
-      assign(this.inputGrad, (at) => convolution3DAdjointInputGradAt(this, at)),
-      assign(this.filterGrad, (at) => convolution3DAdjointFilterGradAt(this, at)),
-      assign(this.biasGrad, (at) => convolution3DAdjointBiasGradAt(this, at)),
+      assign(this.inputGrad, (at) => withOperandsApart(convolution3DAdjointInputGradAt)(this, at)),
+      assign(this.filterGrad, (at) => withOperandsApart(convolution3DAdjointFilterGradAt)(this, at)),
+      assign(this.biasGrad, (at) => withOperandsApart(convolution3DAdjointBiasGradAt)(this, at)),
     ];
   }
 

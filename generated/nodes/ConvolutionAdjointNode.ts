@@ -12,6 +12,7 @@ import {
   type Value,
   type ValueLike,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import type { ConvolutionLayout, FusedActivation } from '../enums.ts';
 import { ConvolutionGradInst } from '../instructions/ConvolutionGradInst.ts';
@@ -138,9 +139,9 @@ export class ConvolutionAdjointNode extends Node implements ConvolutionAdjointFi
 
   override assignments(): Assignment<Value>[] {
     return [
-      assign(this.inputGrad, (at) => convolutionAdjointInputGradAt(this, at)),
-      assign(this.filterGrad, (at) => convolutionAdjointFilterGradAt(this, at)),
-      assign(this.biasGrad, (at) => convolutionAdjointBiasGradAt(this, at)),
+      assign(this.inputGrad, (at) => withOperandsApart(convolutionAdjointInputGradAt)(this, at)),
+      assign(this.filterGrad, (at) => withOperandsApart(convolutionAdjointFilterGradAt)(this, at)),
+      assign(this.biasGrad, (at) => withOperandsApart(convolutionAdjointBiasGradAt)(this, at)),
     ];
   }
 

@@ -10,6 +10,7 @@ import {
   type Value,
   type ValueLike,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import { CrossEntropyLossGradInst } from '../instructions/CrossEntropyLossGradInst.ts';
 import { FLOAT_KINDS, INDICES_KINDS } from '../kinds.ts';
@@ -75,8 +76,8 @@ export class CrossEntropyLossAdjointNode extends Node implements CrossEntropyLos
 
   override assignments(): Assignment<Value>[] {
     return [
-      assign(this.pGrad, (at) => crossEntropyLossAdjointPGradAt(this, at)),
-      assign(this.labelsGrad, (at) => crossEntropyLossAdjointLabelsGradAt(this, at)),
+      assign(this.pGrad, (at) => withOperandsApart(crossEntropyLossAdjointPGradAt)(this, at)),
+      assign(this.labelsGrad, (at) => withOperandsApart(crossEntropyLossAdjointLabelsGradAt)(this, at)),
     ];
   }
 

@@ -10,6 +10,7 @@ import {
   type Value,
   type ValueLike,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import { LocalResponseNormalizationGradInst } from '../instructions/LocalResponseNormalizationGradInst.ts';
 import { FLOAT_KINDS, INTEGER_KINDS } from '../kinds.ts';
@@ -107,7 +108,7 @@ export class LocalResponseNormalizationAdjointNode extends Node implements Local
   }
 
   override assignments(): Assignment<Value>[] {
-    return [assign(this.inputGrad, (at) => localResponseNormalizationAdjointInputGradAt(this, at))];
+    return [assign(this.inputGrad, (at) => withOperandsApart(localResponseNormalizationAdjointInputGradAt)(this, at))];
   }
 
   override toInstruction(context: InstructionContext): LocalResponseNormalizationGradInst {

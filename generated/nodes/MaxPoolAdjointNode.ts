@@ -12,6 +12,7 @@ import {
   type Value,
   type ValueLike,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import type { ConvolutionLayout } from '../enums.ts';
 import { MaxPoolWithArgmaxGradInst } from '../instructions/MaxPoolWithArgmaxGradInst.ts';
@@ -116,7 +117,7 @@ export class MaxPoolAdjointNode extends Node implements MaxPoolAdjointFields {
   }
 
   override assignments(): Assignment<Value>[] {
-    return [assign(this.inputGrad, (at) => maxPoolAdjointInputGradAt(this, at))];
+    return [assign(this.inputGrad, (at) => withOperandsApart(maxPoolAdjointInputGradAt)(this, at))];
   }
 
   override toInstruction(context: InstructionContext): MaxPoolWithArgmaxGradInst {

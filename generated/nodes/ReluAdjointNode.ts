@@ -12,6 +12,7 @@ import {
   type Value,
   type ValueLike,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import { ReluGradInst } from '../instructions/ReluGradInst.ts';
 import { FLOAT_KINDS } from '../kinds.ts';
@@ -73,7 +74,7 @@ export class ReluAdjointNode extends Node implements ReluAdjointFields {
   }
 
   override assignments(): Assignment<Value>[] {
-    return [assign(this.inputGrad, (at) => reluAdjointInputGradAt(this, at))];
+    return [assign(this.inputGrad, (at) => withOperandsApart(reluAdjointInputGradAt)(this, at))];
   }
 
   override toInstruction(context: InstructionContext): ReluGradInst {

@@ -11,6 +11,7 @@ import {
   type Value,
   type ValueLike,
   type Verifier,
+  withOperandsApart,
 } from '../../runtime/core/index.ts';
 import { SoftMaxGradInst } from '../instructions/SoftMaxGradInst.ts';
 import { FLOAT_KINDS, INDICES_KINDS, REAL_KINDS } from '../kinds.ts';
@@ -86,7 +87,7 @@ export class SoftMaxAdjointNode extends Node implements SoftMaxAdjointFields {
   }
 
   override assignments(): Assignment<Value>[] {
-    return [assign(this.inputGrad, (at) => softMaxAdjointInputGradAt(this, at))];
+    return [assign(this.inputGrad, (at) => withOperandsApart(softMaxAdjointInputGradAt)(this, at))];
   }
 
   override toInstruction(context: InstructionContext): SoftMaxGradInst {

@@ -4,6 +4,7 @@ export * from './errors.ts';
 export * from './formula/assign.ts';
 export * from './formula/build.ts';
 export * from './formula/formula.ts';
+export * from './formula/gradient/apart.ts';
 export * from './formula/primitives.ts';
 export type { Condition } from './functions/dim.ts';
 export * from './functions/index.ts';
