@@ -43,15 +43,17 @@ export class Value implements Expression {
   rem(other: Operand): Value {
     return divideIntegers('rem', this, other);
   }
+  /** For an index, the divisor is a size, and 0 counts as 1. */
   divUnsigned(other: Operand): Value {
     return divideIntegers('divUnsigned', this, other);
   }
   remUnsigned(other: Operand): Value {
     return divideIntegers('remUnsigned', this, other);
   }
-  /** Division that rounds up, for sizes. */
+  /** Division that rounds up, for sizes. A divisor below 1 counts as 1. */
   ceilDiv(other: Operand): Value {
-    return this.add(other).sub(1).div(other);
+    const divisor = coerce(other, this.type).atLeast(1);
+    return binary('div', this.add(divisor).sub(1), divisor);
   }
   /** `this * factor + addend`, with one rounding for vectors where the target has the instruction. */
   fma(factor: Operand, addend: Operand): Value {
@@ -293,8 +295,10 @@ function divideIntegers(operator: BinaryOperator, left: Value, right: Operand): 
   if (isVector(dividend.type) || isFloat(dividend.type))
     throw new Error(`There is no ${operator} of ${dividend.type}.`);
   if ((divisor.known ?? 0) > 0) return make(operator, dividend.type, operands);
+  const isSigned = operator === 'div' || operator === 'rem';
+  if (!isSigned && dividend.type === 'index') return binary(operator, dividend, divisor.atLeast(1));
   const isZero = divisor.eq(0);
-  const traps = operator === 'div' || operator === 'rem' ? isZero.or(divisor.eq(-1)) : isZero;
+  const traps = isSigned ? isZero.or(divisor.eq(-1)) : isZero;
   const result = binary(operator, dividend, traps.select(1, divisor));
   return operator === 'div' || operator === 'divUnsigned' ? traps.select(dividend.mul(divisor), result) : result;
 }

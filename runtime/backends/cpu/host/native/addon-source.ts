@@ -1,6 +1,8 @@
 // The project's only hand-written C: a Node.js addon that loads libraries, calls into them and keeps threads.
 // It is a string so that bundlers keep it, and it declares the few Node-API functions it uses, so it needs no headers.
 
+import { functionTableName } from './addon.ts';
+
 export const addonSource = `
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -123,7 +125,7 @@ static Js openLibrary(Env env, CallInfo info) {
 static Js functionAddress(Env env, CallInfo info) {
   int64_t in[MOST_ARGUMENTS];
   getIntegers(env, info, in);
-  intptr_t *table = dlsym((void *)(intptr_t)in[0], "opsmith_functions");
+  intptr_t *table = dlsym((void *)(intptr_t)in[0], "${functionTableName}");
   return table ? integer(env, table[in[1]]) : throwError(env, "The library has no table of functions.");
 }
 

@@ -3,7 +3,7 @@
 
 import { product } from '../../../../core/index.ts';
 import type { InlinedProducer, StepContext } from '../compiled-kernel.ts';
-import type { PixelSource } from './depthwise.ts';
+import type { PixelSource } from './depthwise-source.ts';
 import { packWeights } from './matmul.ts';
 import { floatBytes } from './operands.ts';
 import { addBias, RowFinisher } from './result-writer.ts';

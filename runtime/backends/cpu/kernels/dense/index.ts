@@ -15,7 +15,8 @@ import { expansionSource, suitsExpansion } from './expansion.ts';
 import { isFewDotProducts, type MatrixProduct, matrixProductFlops, matrixProductSteps } from './matmul.ts';
 import { areFloat32 } from './operands.ts';
 import { convolutionFlops, convolutionOf } from './window.ts';
-import { floatWinogradOperands, winogradStep, winogradTileFor } from './winograd.ts';
+import { floatWinogradOperands, winogradStep } from './winograd.ts';
+import { winogradTileFor } from './winograd-choice.ts';
 
 function matrixProductKernel<I extends Instruction>(operandsOf: (instruction: I) => MatrixProduct): CompiledKernel<I> {
   return {

@@ -1,7 +1,7 @@
 // 3x3 convolution with stride 1 by Winograd's method, in up to a quarter of the multiplications.
 // A task is a block of tiles by one panel of filters. All that lies between its input and its result stays in the cache.
 
-import { type Dim, dim, product, type Tensor } from '../../../../core/index.ts';
+import { type Dim, dim, type Tensor } from '../../../../core/index.ts';
 import { type Argument, type ConstantData, defineStep, type Step, type StepBuilder } from '../../host/step.ts';
 import type { Pointer, Target, Value } from '../../loop/index.ts';
 import type { StepContext } from '../compiled-kernel.ts';
@@ -9,7 +9,8 @@ import { floatBytes, packedFloats, type SizeOf, sizesOf, unravel } from './opera
 import { Panels } from './panels.ts';
 import { addBias, type Finish, ResultWriter } from './result-writer.ts';
 import { multiplyPanel, narrowTile, prefetchPace } from './tile.ts';
-import { type Convolution, channelsOf, type WindowAxis } from './window.ts';
+import { type Convolution, channelsOf } from './window.ts';
+import { tilesAlong } from './winograd-choice.ts';
 import { needsRepair, repairFunction } from './winograd-repair.ts';
 import {
   inputTransformFunction,
@@ -19,56 +20,8 @@ import {
   type WinogradTile,
 } from './winograd-transforms.ts';
 
-/** Taken for an image's side when it is symbolic. */
-const usualSide = 40;
-/** What one core can stream from main memory. */
-const memoryBytesPerCycle = 8;
 /** Keeps the points of a tile from all falling into one set of the cache. */
 const staggerFloats = 16;
-
-/** How many channels make a word, in direct convolution and here. */
-export interface ChannelsPerWord {
-  readonly direct: number;
-  readonly transformed: number;
-}
-
-/** A tile's pixels lie `dilation` apart, so that many tiles are interleaved. */
-function tilesAlong({ output, dilation }: WindowAxis, side: number): Dim {
-  return side === 1 ? output : dim.mul(dim.ceilDiv(output, side * dilation), dilation);
-}
-
-/** The tile that should be fastest for one image, or nothing if direct convolution should be. */
-export function winogradTileFor(
-  context: StepContext,
-  convolution: Convolution,
-  perWord: ChannelsPerWord = { direct: 1, transformed: 1 },
-): WinogradTile | undefined {
-  const { src, filter, dest, group, axes } = convolution;
-  const fits = axes.length === 2 && axes.every((axis) => axis.kernel === 3 && axis.stride === 1);
-  if (!fits || group !== 1 || !context.constant(filter)) return undefined;
-  const { lanes } = context.target;
-  const channels = channelsOf(src) / perWord.transformed;
-  const [inputVectors, outputVectors] = [channels, channelsOf(dest)].map((count) => Math.ceil(count / lanes));
-  const cycles = (side: number, products: number, transformCycles: number): number => {
-    const tiles = product(
-      axes.map((axis) => tilesAlong(typeof axis.output === 'number' ? axis : { ...axis, output: usualSide }, side)),
-    ) as number;
-    const weightVectors = products * channels * outputVectors;
-    const multiplying = Math.max(
-      (tiles * weightVectors) / 2,
-      (weightVectors * lanes * floatBytes) / memoryBytesPerCycle,
-    );
-    return multiplying + tiles * transformCycles * (inputVectors + outputVectors);
-  };
-  const [direct, small, large] = [
-    cycles(1, (9 * perWord.transformed) / perWord.direct, 0),
-    cycles(2, 16, 70),
-    cycles(4, 36, 160),
-  ];
-  // Transformed weights take more memory and longer to load, so they have to be clearly faster.
-  if (large < 0.8 * Math.min(small, direct)) return 4;
-  return small < 0.8 * direct ? 2 : undefined;
-}
 
 export interface WinogradOperands extends WinogradForm {
   /** The images, with `channels` words in a pixel. */

@@ -3,7 +3,7 @@
 import { storedRange } from '../../../../core/index.ts';
 import { constant } from '../../loop/index.ts';
 import type { StepContext } from '../compiled-kernel.ts';
-import type { DepthwiseArithmetic } from '../dense/depthwise.ts';
+import type { DepthwiseArithmetic } from '../dense/depthwise-source.ts';
 import type { WindowAxis } from '../dense/window.ts';
 import { requantize } from './finish.ts';
 import { fixedInputOffset, type IntegerLayer, inputOffset, memoryKindIn, weightOffsetsOf } from './layer.ts';
