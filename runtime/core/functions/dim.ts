@@ -17,18 +17,24 @@ import {
 /** A truth that may depend on symbols. A symbolic one evaluates to 0 or 1. */
 export type Condition = boolean | SymbolicDim;
 
-export function add(left: Dim, right: Dim): Dim {
-  if (typeof left === 'number' && typeof right === 'number') return left + right;
-  if (left === 0 || right === 0) return left === 0 ? right : left;
+function sumOfTerms(left: Dim, right: Dim): Dim {
   return fromTerms(termsOf(left).concat(termsOf(right)));
 }
 
-export function mul(left: Dim, right: Dim): Dim {
-  if (typeof left === 'number' && typeof right === 'number') return left * right + 0;
-  if (left === 1 || right === 1) return left === 1 ? right : left;
+export function add(left: Dim, right: Dim): Dim {
+  if (typeof left === 'number') return typeof right === 'number' ? left + right : add(right, left);
+  return right === 0 ? left : left.remember('add', right, sumOfTerms);
+}
+
+function productOfTerms(left: Dim, right: Dim): Dim {
   const products: Term[] = [];
   for (const a of termsOf(left)) for (const b of termsOf(right)) products.push(multiplyTerms(a, b));
   return fromTerms(products);
+}
+
+export function mul(left: Dim, right: Dim): Dim {
+  if (typeof left === 'number') return typeof right === 'number' ? left * right + 0 : mul(right, left);
+  return right === 1 ? left : left.remember('mul', right, productOfTerms);
 }
 
 export function neg(value: Dim): Dim {
@@ -92,7 +98,8 @@ export function floorDiv(dividend: Dim, divisor: Dim): Dim {
   }
   if (divisor === 0) return 0;
   if (divisor < 0) return floorDiv(neg(dividend), -divisor);
-  return typeof dividend === 'number' ? Math.floor(dividend / divisor) : floorDivByConstant(dividend, divisor);
+  if (typeof dividend === 'number') return Math.floor(dividend / divisor);
+  return dividend.remember('floorDiv', divisor, floorDivByConstant);
 }
 
 /** Division by a positive divisor that rounds up. */
@@ -114,11 +121,13 @@ function extreme(op: 'min' | 'max', left: Dim, right: Dim): Dim {
 }
 
 export function min(left: Dim, right: Dim): Dim {
-  return extreme('min', left, right);
+  if (typeof left === 'number') return typeof right === 'number' ? Math.min(left, right) : min(right, left);
+  return left.remember('min', right, () => extreme('min', left, right));
 }
 
 export function max(left: Dim, right: Dim): Dim {
-  return extreme('max', left, right);
+  if (typeof left === 'number') return typeof right === 'number' ? Math.max(left, right) : max(right, left);
+  return left.remember('max', right, () => extreme('max', left, right));
 }
 
 export function eq(left: Dim, right: Dim): Condition {
@@ -143,7 +152,8 @@ export function le(left: Dim, right: Dim): Condition {
   const difference = sub(right, left);
   const [low, high] = boundsOf(difference);
   if (low >= 0 || isOrderedByExtreme(left, right)) return true;
-  return high < 0 ? false : applyAtom('nonNegative', [difference], [0, 1]);
+  if (high < 0 || typeof difference === 'number') return false;
+  return toCondition(difference.remember('ge', 0, () => applyAtom('nonNegative', [difference], [0, 1])));
 }
 
 export function lt(left: Dim, right: Dim): Condition {

@@ -3,7 +3,7 @@ import { type ElementType, isFloatKind, isIntegerKind, kindOf, storageKind } fro
 import { type Dim, type Shape, sameDim } from '../symbolic/polynomial.ts';
 import { type Operand, TensorType } from '../tensor-type.ts';
 import { add, and, type Condition, eq, mul, or } from './dim.ts';
-import { type Int, omit, range } from './lists.ts';
+import { type Int, omit } from './lists.ts';
 
 export function tensorType(element: ElementType, dims: Shape): TensorType {
   return new TensorType(element, dims);
@@ -94,11 +94,16 @@ export function simplestDim(sizes: Shape): Dim {
 
 /** The shape that `shapes` broadcast to. Only a literal 1 stretches: a symbol is taken to match. */
 export function broadcastShape(shapes: readonly Shape[]): Dim[] {
-  const rank = Math.max(0, ...shapes.map((shape) => shape.length));
-  return range(rank).map((axis) => {
-    const sizes = shapes.map((shape) => shape.at(axis - rank) ?? 1).filter((size) => size !== 1);
-    return sizes.length === 0 ? 1 : simplestDim(sizes);
-  });
+  const result: Dim[] = [];
+  for (const shape of shapes) {
+    while (result.length < shape.length) result.unshift(1);
+    shape.forEach((size, position) => {
+      const axis = result.length - shape.length + position;
+      if (size !== 1 && size !== result[axis])
+        result[axis] = result[axis] === 1 ? size : simplestDim([result[axis], size]);
+    });
+  }
+  return result;
 }
 
 export function broadcastsTo(shape: Shape, target: Shape): Condition {

@@ -40,5 +40,6 @@ const NOMINAL_SIZE = 64;
 /** A guess at `dim`, good enough to rank buffers or loops by size. */
 export function estimateDim(dim: Dim): number {
   if (typeof dim === 'number') return dim;
-  return evaluateDim(dim, new Map(symbolsIn(dim).map((name) => [name, NOMINAL_SIZE])));
+  const estimate = (): number => evaluateDim(dim, new Map(symbolsIn(dim).map((name) => [name, NOMINAL_SIZE])));
+  return dim.remember('at', NOMINAL_SIZE, estimate) as number;
 }

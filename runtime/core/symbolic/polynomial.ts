@@ -25,12 +25,16 @@ export interface Term {
   readonly factors: readonly Atom[];
 }
 
+/** A model's own dimensions outlive many traces, so what they remember must not grow without end. */
+const MOST_REMEMBERED = 256;
+
 export class SymbolicDim {
   /** Highest degree first; the constant term, if any, is last. */
   readonly terms: readonly Term[];
   /** Equal for equal polynomials. */
   readonly text: string;
   #bounds: Bounds | undefined;
+  readonly #results: Record<string, Map<Dim, Dim>> = {};
 
   constructor(terms: readonly Term[]) {
     this.terms = terms;
@@ -40,6 +44,18 @@ export class SymbolicDim {
   get bounds(): Bounds {
     this.#bounds ??= boundsOfSum(this.terms);
     return this.#bounds;
+  }
+
+  /** `compute(this, other)`, worked out once. Layer after layer does the same arithmetic on the same few dimensions. */
+  remember<Other extends Dim>(op: string, other: Other, compute: (left: SymbolicDim, right: Other) => Dim): Dim {
+    this.#results[op] ??= new Map();
+    const results = this.#results[op];
+    const known = results.get(other);
+    if (known !== undefined) return known;
+    const result = compute(this, other);
+    if (results.size === MOST_REMEMBERED) results.clear();
+    results.set(other, result);
+    return result;
   }
 
   toString(): string {
