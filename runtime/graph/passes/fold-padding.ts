@@ -1,26 +1,7 @@
 // Lets a convolution or an average pool do the zero padding that comes before it.
-import {
-  AvgPoolNode,
-  ConvertToNode,
-  ConvolutionNode,
-  DequantizeLinearNode,
-  DequantizeNode,
-  PadNode,
-  ReshapeNode,
-  TransposeNode,
-} from '../../../generated/index.ts';
-import {
-  Constant,
-  isFloatKind,
-  isHalfKind,
-  isStaticShape,
-  type Node,
-  pick,
-  range,
-  spatialPart,
-  total,
-  type Value,
-} from '../../core/index.ts';
+import { AvgPoolNode, ConvolutionNode, PadNode, TransposeNode } from '../../../generated/index.ts';
+import { isStaticShape, pick, range, spatialPart, total, type Value } from '../../core/index.ts';
+import { isKnownFinite } from '../finite.ts';
 import type { GraphFunction } from '../function.ts';
 import { type Rewrite, rewriteOf } from '../rewrite.ts';
 import { producerOf, scalarOf, transpose } from '../values.ts';
@@ -50,28 +31,10 @@ function withoutPad(window: ConvolutionNode | AvgPoolNode, graph: GraphFunction)
   };
 }
 
-/** What importers put between stored weights and their layer. */
-const UNPACKING = [TransposeNode, ReshapeNode, ConvertToNode, DequantizeNode, DequantizeLinearNode];
-
-function areKnownFinite(weights: Value): boolean {
-  const pending = new Set([weights]);
-  for (const value of pending) {
-    if (!isFloatKind(value.type.kind)) continue;
-    if (value instanceof Constant) {
-      const { tensor } = value;
-      const numbers = isHalfKind(tensor.kind) ? tensor.toArray() : (tensor.data as Float32Array);
-      if (!numbers.every(Number.isFinite)) return false;
-    } else if (UNPACKING.some((kind) => value.producer instanceof kind)) {
-      for (const input of (value.producer as Node).inputValues) pending.add(input);
-    } else return false;
-  }
-  return true;
-}
-
 /** A convolution may skip its own padding, whereas a real zero times an infinite weight is NaN. */
 const intoConvolution = rewriteOf(ConvolutionNode, (node, graph) => {
   const unpadded = withoutPad(node, graph);
-  return unpadded && areKnownFinite(node.filter) ? graph.add(node.clone(unpadded)) : undefined;
+  return unpadded && isKnownFinite(node.filter) ? graph.add(node.clone(unpadded)) : undefined;
 });
 
 /** The added zeros count towards the mean, so the pool's own padding must too. In ceil mode a last window could go. */

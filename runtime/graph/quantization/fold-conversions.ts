@@ -28,6 +28,7 @@ import {
   storedRange,
   type Value,
 } from '../../core/index.ts';
+import { isKnownFinite } from '../finite.ts';
 import type { GraphFunction } from '../function.ts';
 import { type Rewrite, rewriteOf } from '../rewrite.ts';
 import { producerOf, reshape, soleProducerOf } from '../values.ts';
@@ -106,6 +107,8 @@ const quantizeEarlier = rewriteOf(QuantizeNode, (quantize, graph) => {
   if (node instanceof ConcatNode) return graph.add(node.withInputs(quantized));
   if (node === undefined || !isSelecting(node) || node instanceof GatherNode) return undefined;
   const [source] = node.inputValues;
+  // NaN wins a maximum, but the offset that it is stored as does not.
+  if (node instanceof WindowMaxNode && !isKnownFinite(source)) return undefined;
   return source.producer && source.users.size === 1 ? withFirstInput(graph, node, quantized(source)) : undefined;
 });
 
