@@ -39,6 +39,8 @@ interface Freedoms {
   readonly transforms?: boolean;
   /** Terms that all but cancel do so exactly, as they would in integers. */
   readonly settlesOnZero?: boolean;
+  /** Its factors may be taken in any order, which decides whether an infinity meets an underflow and gives NaN. */
+  readonly multiplies?: boolean;
   /** It raises to a power, which is another function for a whole exponent than for one close by. */
   readonly keepsWholeNumbers?: boolean;
   /** It adds to a function's value, as in `1 + erf(x)`, which leaves that value's absolute error. */
@@ -72,6 +74,7 @@ function freedomsOf(instruction: Instruction): Freedoms {
     rounds: inexact.length > 0,
     isCoarse: nodes.some(({ op, kind }) => kind === 'float32' && !EXACT_OPS.has(op)),
     sums,
+    multiplies: sums && inexact.every((op) => op === 'mul'),
     transforms: isThreeByThree(instruction),
     keepsWholeNumbers: ops.includes('pow'),
     cancels: inexact.some((op) => !ARITHMETIC_OPS.has(op)) && (ops.includes('add') || ops.includes('sub')),
@@ -101,6 +104,7 @@ function nudged(tensor: Tensor, dice: Dice, freedoms: Freedoms): Tensor {
     if (showsBits && Number.isNaN(value)) return dice.signed();
     if (value === 0 && picksZeros && dice.chance(0.5)) return -value;
     if (overflows && !Number.isFinite(value) && dice.chance(0.5)) return 0;
+    if (freedoms.multiplies && !Number.isFinite(value)) return dice.pick([value, Number.NaN, Infinity]);
     if (settlesOnZero && Math.abs(value) < size * norm) return 0;
     if (freedoms.keepsWholeNumbers && Number.isInteger(value)) return value;
     const scaled = value * (1 + size * dice.signed());
@@ -137,7 +141,7 @@ export function nudgingPack(seed: number): OpPack {
     const overflows = rounds && hasHugeOperand(instruction, context);
     const nanShare = sums && (overflows || spreadsNaN(instruction, context)) ? [0, 1, 0.3][seed % 3] : 0;
     const ofOperands = { rounds, keepsWholeNumbers, showsBits: instruction instanceof BitCastInst };
-    const ofResults = { ...freedoms, overflows, nanShare, settlesOnZero: sums && seed % 4 === 2 };
+    const ofResults = { ...freedoms, overflows, nanShare, settlesOnZero: sums && seed % 5 === 2 };
     const operands = new Map(
       instruction.operandEntries('in').map(([, buffer]) => [buffer, nudged(context.tensor(buffer), dice, ofOperands)]),
     );
