@@ -16,6 +16,7 @@ import {
   repeat,
   sameShape,
   spreadSizes,
+  TensorType,
   type Value,
 } from '../../core/index.ts';
 import { activation } from '../activation.ts';
@@ -125,7 +126,13 @@ export function lowerConvolutionGrad(
   node: ConvolutionGradNode | Convolution3DGradNode,
   graph: GraphBuilder,
 ): Value[] | undefined {
-  if (node.inputValues.some(({ type }) => type.kind !== 'float32')) return undefined;
+  if (node.inputValues.some(({ type }) => type.kind !== 'float32')) {
+    // To that instruction an absent bias is unknown, whereas here it is zero.
+    if (node.bias) return undefined;
+    const bias = graph.createSplat({ ty: new TensorType(node.input.type.element, [node.filter.dims[0]]), value: 0 });
+    const [ofInput, ofFilter] = graph.add(node.clone({ bias })).resultValues;
+    return [ofInput, ofFilter, zerosLike(graph, node.gradOfInputNamedBias)];
+  }
   return convolutionGradients(node, graph, beforeActivation(node, graph), (input, filter, resultGrad, window) => {
     const byTap = graph.createFilterGradient({ ...window, input, resultGrad }).result;
     const last = filter.dims.length - 1;
