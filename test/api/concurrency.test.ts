@@ -22,8 +22,9 @@ const summary = ({ y }: Record<string, Tensor>) => [y.dims[0], ...new Set(y.data
 
 describeBackends('long runs', (backend) => {
   if (backend === 'interpreter') {
-    it('are not sliced, and still settle', async () => {
+    it('stop on a signal within one op, and leave the model usable', async () => {
       using model = await loadModel(bytes, { backend });
+      await expect(model.run({ x: filled(1, 20000) }, { signal: AbortSignal.timeout(5) })).rejects.toThrow(/abort/i);
       expect(summary(await model.run({ x: filled(1, 1) }))).toEqual([1, 8]);
     });
     return;

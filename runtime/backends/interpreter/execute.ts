@@ -35,7 +35,9 @@ function copyStrided(
   return next;
 }
 
-function executeAssignment(assignment: Assignment<TensorBuffer>, context: KernelContext, place: string): void {
+const ELEMENTS_PER_PART = 256;
+
+function* assignInParts(assignment: Assignment<TensorBuffer>, context: KernelContext, place: string): Generator<void> {
   const { at, value } = assignment;
   const { data, dims, kind } = context.tensor(assignment.dest);
   if (data.length === 0) return;
@@ -57,10 +59,12 @@ function executeAssignment(assignment: Assignment<TensorBuffer>, context: Kernel
     return;
   }
   const evaluate = evaluator.compile(value);
-  let position = 0;
-  evaluator.forEach(cells, dims, () => {
+  for (let position = 0; position < data.length; ) {
+    evaluator.tick();
     data[position++] = isHalfKind(kind) ? encodeHalf(kind, evaluate() as number) : evaluate();
-  });
+    for (let axis = dims.length - 1; axis >= 0 && ++cells[axis].value === dims[axis]; axis--) cells[axis].value = 0;
+    if (position % ELEMENTS_PER_PART === 0) yield;
+  }
 }
 
 /** Whether the instruction has a formula or a reference kernel. Any other runs as its node's lowering. */
@@ -68,7 +72,8 @@ export function hasKernel(instruction: Instruction, pack: OpPack): boolean {
   return Object.hasOwn(pack.kernels, instruction.kind) || instruction.assignments() !== undefined;
 }
 
-export function executeInstruction(instruction: Instruction, context: KernelContext, pack: OpPack): void {
+/** Yields now and then, so that a long run can be paused or given up. */
+export function* executeInParts(instruction: Instruction, context: KernelContext, pack: OpPack): Generator<void> {
   const kernel = pack.kernels[instruction.kind] as ReferenceKernel | undefined;
   if (kernel !== undefined) {
     kernel(instruction, context);
@@ -77,5 +82,9 @@ export function executeInstruction(instruction: Instruction, context: KernelCont
   const assignments = instruction.assignments();
   if (assignments === undefined)
     throw new OpsmithError(`${instruction.place} has no kernel. Pass its op pack in "packs".`);
-  for (const assignment of assignments) executeAssignment(assignment, context, instruction.place);
+  for (const assignment of assignments) yield* assignInParts(assignment, context, instruction.place);
+}
+
+export function executeInstruction(instruction: Instruction, context: KernelContext, pack: OpPack): void {
+  for (const _ of executeInParts(instruction, context, pack));
 }

@@ -12,7 +12,9 @@ import { activationLifetimes, isExecuted, placeOf, type RootBuffer } from '../..
 import type { IRFunction } from '../../ir/function.ts';
 import { SHARING_PASSES, TIDYING_PASSES } from '../../ir/optimize.ts';
 import type { Backend, Executable } from '../backend.ts';
-import { executeInstruction } from './execute.ts';
+import { executeInParts } from './execute.ts';
+
+const SLICE_MILLISECONDS = 2;
 
 class InterpretedFunction implements Executable {
   readonly #fn: IRFunction;
@@ -30,6 +32,13 @@ class InterpretedFunction implements Executable {
   }
 
   run(inputs: readonly Tensor[], bindings: Bindings): Tensor[] {
+    for (const slices = this.slices(inputs, bindings); ; ) {
+      const { done, value } = slices.next();
+      if (done) return value;
+    }
+  }
+
+  *slices(inputs: readonly Tensor[], bindings: Bindings): Generator<void, Tensor[]> {
     const isComplete = inputs.length === this.#fn.inputs.length;
     const memory = this.#allocate(isComplete ? inputs : [...inputs, ...this.#state], bindings);
     const context: KernelContext = {
@@ -41,8 +50,14 @@ class InterpretedFunction implements Executable {
         return Tensor.view(buffer.type.element, buffer.type.resolve(bindings), bytes.buffer, start);
       },
     };
-    for (const instruction of this.#fn.instructions.filter(isExecuted))
-      executeInstruction(instruction, context, this.#pack);
+    let deadline = performance.now() + SLICE_MILLISECONDS;
+    for (const instruction of this.#fn.instructions.filter(isExecuted)) {
+      for (const _ of executeInParts(instruction, context, this.#pack)) {
+        if (performance.now() < deadline) continue;
+        yield;
+        deadline = performance.now() + SLICE_MILLISECONDS;
+      }
+    }
     const outputs = this.#fn.outputs.map(context.tensor);
     this.#state = outputs.splice(outputs.length - this.#fn.stateCount);
     return outputs;
