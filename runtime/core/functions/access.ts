@@ -40,7 +40,9 @@ export function readStored(source: Operand, at: readonly Scalar[]): Formula {
 /** The number that a stored element stands for: quantised kinds and 16-bit floats become float32. */
 export function decode(stored: Scalar, element: ElementType): Formula {
   if (typeof element === 'string') return isHalfKind(element) ? cast(stored, 'float32') : toFormula(stored);
-  return mul(cast(sub(cast(stored, 'int32'), element.offset), 'float32'), element.scale);
+  // Taking the offset off a 32-bit integer could wrap around.
+  const centered = sub(cast(stored, element.kind === 'qint32' ? 'float32' : 'int32'), element.offset);
+  return mul(cast(centered, 'float32'), element.scale);
 }
 
 /** The stored form of a number. Quantising rounds ties to even and saturates. */
