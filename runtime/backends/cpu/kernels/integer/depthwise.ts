@@ -6,13 +6,19 @@ import type { StepContext } from '../compiled-kernel.ts';
 import type { DepthwiseArithmetic } from '../dense/depthwise-source.ts';
 import type { WindowAxis } from '../dense/window.ts';
 import { requantize } from './finish.ts';
-import { fixedInputOffset, type IntegerLayer, inputOffset, memoryKindIn, weightOffsetsOf } from './layer.ts';
+import {
+  fixedInputOffset,
+  greatestSum,
+  type IntegerLayer,
+  inputOffset,
+  memoryKindIn,
+  weightOffsetsOf,
+} from './layer.ts';
 
 type Words = Pick<DepthwiseArithmetic, 'tapsPerWord' | 'decoder' | 'filter'>;
 
 /** A float holds integers exactly up to here. */
 const largestExactFloat = 2 ** 24;
-const largestProduct = 255 * 255;
 
 function floats(context: StepContext, layer: IntegerLayer, taps: number): Words {
   const offsets = weightOffsetsOf(context, layer);
@@ -64,7 +70,7 @@ function suitsDotProducts(context: StepContext, layer: IntegerLayer, { kernel, d
   return context.target.dotProduct === 'u8s8' && isFromZero && isSymmetric && kernel > 1 && dilation === 1;
 }
 
-/** Undefined for a filter so large that floats might round its sums. */
+/** Undefined where floats might round its sums. */
 export function depthwiseArithmetic(
   context: StepContext,
   layer: IntegerLayer,
@@ -73,5 +79,5 @@ export function depthwiseArithmetic(
 ): DepthwiseArithmetic | undefined {
   const common = { input: memoryKindIn(layer.src), finish: requantize(context, layer) };
   if (suitsDotProducts(context, layer, horizontal)) return { ...common, ...slidingBytes(layer, horizontal.kernel) };
-  return taps * largestProduct <= largestExactFloat ? { ...common, ...floats(context, layer, taps) } : undefined;
+  return greatestSum(context, layer) <= largestExactFloat ? { ...common, ...floats(context, layer, taps) } : undefined;
 }

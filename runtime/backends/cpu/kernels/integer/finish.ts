@@ -5,15 +5,7 @@ import type { Argument, StepBuilder } from '../../host/step.ts';
 import type { Value } from '../../loop/index.ts';
 import type { StepContext } from '../compiled-kernel.ts';
 import type { Columns, Finish } from '../dense/result-writer.ts';
-import {
-  fixedInputOffset,
-  type IntegerLayer,
-  inputOffset,
-  isSingle,
-  memoryKindIn,
-  outputsOf,
-  weightOffsetsOf,
-} from './layer.ts';
+import { fixedInputOffset, greatestSum, type IntegerLayer, inputOffset, isSingle, memoryKindIn } from './layer.ts';
 import type { IntegerWeights } from './weights.ts';
 
 export const unchanged: Finish = () => () => (sums) => sums;
@@ -90,10 +82,7 @@ function greatestIn(context: StepContext, buffer: TensorBuffer | undefined, abse
 
 /** Whether no number of steps is so far below zero that adding the rounding shift leaves it negative. */
 function staysAboveShift(context: StepContext, layer: IntegerLayer): boolean {
-  const terms = Number(layer.weights.type.size) / outputsOf(layer);
-  const input = 255 + Math.abs(fixedInputOffset(context, layer) ?? Infinity);
-  const weight = 255 + weightOffsetsOf(context, layer).reduce((most, offset) => Math.max(most, Math.abs(offset)), 0);
-  const steps = terms * input * weight * greatestIn(context, layer.scales, 1) + greatestIn(context, layer.bias, 0);
+  const steps = greatestSum(context, layer) * greatestIn(context, layer.scales, 1) + greatestIn(context, layer.bias, 0);
   return steps < ROUNDING_SHIFT.value / 2;
 }
 

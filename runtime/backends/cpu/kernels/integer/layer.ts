@@ -1,6 +1,6 @@
 // An integer layer as its kernels see it, whether a convolution or fully connected.
 
-import { offsetOf, storageKind, type Tensor, type TensorBuffer } from '../../../../core/index.ts';
+import { offsetOf, storageKind, storedRange, type Tensor, type TensorBuffer } from '../../../../core/index.ts';
 import { memoryKindOf } from '../../formula/operations.ts';
 import type { StepBuilder } from '../../host/step.ts';
 import { index, type MemoryKind, type Operand, type Value } from '../../loop/index.ts';
@@ -28,18 +28,41 @@ export function outputsOf({ dest }: IntegerLayer): number {
   return dest.dims.at(-1) as number;
 }
 
+/** The definitions take an offset of any kind as an `int32`. */
+function asInt32(offset: number | bigint): number {
+  return Number(BigInt.asIntN(32, BigInt(offset)));
+}
+
 /** The stored weight that stands for zero, for each output. */
 export function weightOffsetsOf(context: StepContext, layer: IntegerLayer): number[] {
   const { weights, weightOffsets } = layer;
   const given = weightOffsets ? (context.constant(weightOffsets) as Tensor).data : [offsetOf(weights.type.element)];
-  return Array.from({ length: outputsOf(layer) }, (_, output) => Number(given[output % given.length]));
+  return Array.from({ length: outputsOf(layer) }, (_, output) => asInt32(given[output % given.length]));
 }
 
 /** The stored input that stands for zero, unless it is only known at run time. */
 export function fixedInputOffset(context: StepContext, { src, inputOffsets }: IntegerLayer): number | undefined {
   if (inputOffsets === undefined) return offsetOf(src.type.element);
   const tensor = context.constant(inputOffsets);
-  return tensor?.data.length === 1 ? Number(tensor.data[0]) : undefined;
+  return tensor?.data.length === 1 ? asInt32(tensor.data[0]) : undefined;
+}
+
+/** How far a stored element of `buffer` can lie from `zero`. */
+function reachFrom(buffer: TensorBuffer, zero: number): number {
+  const [least, most] = storedRange(buffer.type.element);
+  return Math.max(zero - least, most - zero);
+}
+
+/** No sum of the layer has a greater magnitude, whatever its inputs and weights are. */
+export function greatestSum(context: StepContext, layer: IntegerLayer): number {
+  const { src, weights, inputOffsets = src } = layer;
+  const fixed = fixedInputOffset(context, layer);
+  const greatestReach = (buffer: TensorBuffer, zeros: readonly number[]): number =>
+    zeros.reduce((most, zero) => Math.max(most, reachFrom(buffer, zero)), 0);
+  const input = greatestReach(src, fixed === undefined ? storedRange(inputOffsets.type.element) : [fixed]);
+  return (
+    (Number(weights.type.size) / outputsOf(layer)) * input * greatestReach(weights, weightOffsetsOf(context, layer))
+  );
 }
 
 export function isSingle(buffer: TensorBuffer): boolean {
