@@ -4,6 +4,7 @@ import {
   evaluateDim,
   type KernelContext,
   type OpPack,
+  OpsmithError,
   Tensor,
   type TensorBuffer,
 } from '../../core/index.ts';
@@ -22,6 +23,7 @@ class InterpretedFunction implements Executable {
   readonly #activations: readonly RootBuffer[];
   readonly #plan: ArenaPlan;
   #state: readonly Tensor[] = [];
+  #isDisposed = false;
 
   constructor(fn: IRFunction, pack: OpPack) {
     const lifetimes = activationLifetimes(fn.instructions);
@@ -55,6 +57,7 @@ class InterpretedFunction implements Executable {
       for (const _ of executeInParts(instruction, context, this.#pack)) {
         if (performance.now() < deadline) continue;
         yield;
+        if (this.#isDisposed) throw new OpsmithError('The program has been disposed, and cannot run.');
         deadline = performance.now() + SLICE_MILLISECONDS;
       }
     }
@@ -67,7 +70,9 @@ class InterpretedFunction implements Executable {
     return this.#state.map((tensor) => tensor.clone());
   }
 
-  dispose(): void {}
+  dispose(): void {
+    this.#isDisposed = true;
+  }
 
   #allocate(inputs: readonly Tensor[], bindings: Bindings): Map<RootBuffer, Uint8Array> {
     const { offsets, bytes } = this.#plan.layout(bindings);
