@@ -1,94 +1,28 @@
 // An op pack whose kernels round a little differently on every seed, as another correct compiler might.
-import { BitCastInst, ConvolutionInst, ConvTransposeInst, FilterGradientInst } from '../../generated/index.ts';
+import { BitCastInst } from '../../generated/index.ts';
 import { executeInstruction } from '../../runtime/backends/interpreter/execute.ts';
 import { builtinPack } from '../../runtime/builtin-pack.generated.ts';
 import {
-  formulaNodes,
+  type Formula,
   type Instruction,
   integerRange,
   isFloatKind,
   isHalfKind,
-  isIntegerKind,
   isQuantizedKind,
   type KernelContext,
   type OpPack,
   Tensor,
+  transformFormula,
+  variable,
 } from '../../runtime/core/index.ts';
 import { Dice } from './dice.ts';
+import { type Freedoms, floatsOf, freedomsOf, hasHugeOperand, largestFinite, spreadsNaN } from './freedoms.ts';
 
 export const UNIT_ROUNDOFF = { float32: 2 ** -24, float64: 2 ** -53, float16: 2 ** -11, bfloat16: 2 ** -8 };
 /** The size of a nudge, in units of roundoff. */
 const NUDGE = { float32: 16, float64: 256, float16: 3, bfloat16: 3 };
 /** How many times larger that is for the result of Winograd's F(4, 3). */
 const WINOGRAD_GROWTH = 4;
-
-const EXACT_OPS = new Set(
-  'load literal variable fold select cast bitcast neg abs min max floor ceil trunc roundEven'.split(' '),
-);
-
-const ARITHMETIC_OPS = new Set('add sub mul div rem sqrt'.split(' '));
-
-/** The ways in which a correct kernel for an instruction may differ from the interpreter's. */
-interface Freedoms {
-  readonly rounds: boolean;
-  /** It rounds to float32 on the way, whatever its result's kind. */
-  readonly isCoarse?: boolean;
-  /** Its terms may be added in any order. */
-  readonly sums?: boolean;
-  /** It may use Winograd's method, whose transforms magnify rounding errors. */
-  readonly transforms?: boolean;
-  /** Terms that all but cancel do so exactly, as they would in integers. */
-  readonly settlesOnZero?: boolean;
-  /** Its factors may be taken in any order, which decides whether an infinity meets an underflow and gives NaN. */
-  readonly multiplies?: boolean;
-  /** It raises to a power, which is another function for a whole exponent than for one close by. */
-  readonly keepsWholeNumbers?: boolean;
-  /** It adds to a function's value, as in `1 + erf(x)`, which leaves that value's absolute error. */
-  readonly cancels?: boolean;
-  /** Which of two zeros is the greater is left to the backend. */
-  readonly picksZeros?: boolean;
-  /** An operand is so large that an infinity may be an overflow, which a rewrite is free to avoid. */
-  readonly overflows?: boolean;
-  /** How many results to make NaN, where sums may overflow or spread an infinity. */
-  readonly nanShare?: number;
-  /** The bits of a NaN are left to the processor. */
-  readonly showsBits?: boolean;
-}
-
-function isThreeByThree(instruction: Instruction): boolean {
-  const isConvolution = instruction instanceof ConvolutionInst || instruction instanceof ConvTransposeInst;
-  return isConvolution && instruction.kernels.join() === '3,3' && instruction.strides.join() === '1,1';
-}
-
-function freedomsOf(instruction: Instruction): Freedoms {
-  const nodes = instruction.assignments()?.flatMap(({ value }) => formulaNodes(value));
-  if (nodes === undefined) {
-    // A hand-written kernel that gives indices only compares and moves.
-    const rounds = !instruction.operandEntries('out').some(([, { type }]) => isIntegerKind(type.kind));
-    return { rounds, sums: rounds, picksZeros: rounds };
-  }
-  const ops = nodes.filter(({ kind }) => isFloatKind(kind)).map(({ op }) => op);
-  const inexact = ops.filter((op) => !EXACT_OPS.has(op));
-  const sums = inexact.length > 0 && ops.includes('fold');
-  return {
-    rounds: inexact.length > 0,
-    isCoarse: nodes.some(({ op, kind }) => kind === 'float32' && !EXACT_OPS.has(op)),
-    sums,
-    multiplies: sums && inexact.every((op) => op === 'mul'),
-    transforms: isThreeByThree(instruction),
-    keepsWholeNumbers: ops.includes('pow'),
-    cancels: inexact.some((op) => !ARITHMETIC_OPS.has(op)) && (ops.includes('add') || ops.includes('sub')),
-    picksZeros: sums || ops.includes('min') || ops.includes('max'),
-  };
-}
-
-function floatsOf(tensor: Tensor): number[] {
-  return isFloatKind(tensor.kind) ? (tensor.toArray() as number[]) : [];
-}
-
-function largestFinite(values: readonly number[]): number {
-  return values.reduce((most, value) => (Number.isFinite(value) ? Math.max(most, Math.abs(value)) : most), 0);
-}
 
 function nudged(tensor: Tensor, dice: Dice, freedoms: Freedoms): Tensor {
   const { rounds, sums, cancels, picksZeros, overflows, nanShare, showsBits, settlesOnZero } = freedoms;
@@ -104,6 +38,7 @@ function nudged(tensor: Tensor, dice: Dice, freedoms: Freedoms): Tensor {
     if (showsBits && Number.isNaN(value)) return dice.signed();
     if (value === 0 && picksZeros && dice.chance(0.5)) return -value;
     if (overflows && !Number.isFinite(value) && dice.chance(0.5)) return 0;
+    if (overflows && sums && Math.abs(value) > 1e30 && dice.chance(0.5)) return value * Infinity;
     if (freedoms.multiplies && !Number.isFinite(value)) return dice.pick([value, Number.NaN, Infinity]);
     if (settlesOnZero && Math.abs(value) < size * norm) return 0;
     if (freedoms.keepsWholeNumbers && Number.isInteger(value)) return value;
@@ -122,15 +57,21 @@ function nudgeSteps({ kind, data }: Tensor, dice: Dice): void {
     data[position] = Math.min(Math.max(Number(data[position]) + dice.int(-steps, steps), least), most);
 }
 
-function hasHugeOperand(instruction: Instruction, context: KernelContext): boolean {
-  return instruction.operandEntries('in').some(([, buffer]) => largestFinite(floatsOf(context.tensor(buffer))) > 1e18);
+/** A running sum of many like terms drifts, which a sum that is taken in several parts does far less. */
+function inFloat64(formula: Formula): Formula | undefined {
+  if (formula.op !== 'fold' || formula.kind !== 'float32') return undefined;
+  const [start, step, ...extents] = formula.args;
+  if (step.op !== 'add' || step.args[0] !== formula.accumulator) return undefined;
+  const accumulator = variable('float64');
+  const wideStep = { ...step, kind: 'float64', args: [accumulator, step.args[1]] } as Formula;
+  return { ...formula, accumulator, args: [start, wideStep, ...extents] };
 }
 
-/** Whether an infinity could meet a zero that the interpreter skips: padding, or an attention weight that underflows. */
-function spreadsNaN(instruction: Instruction, context: KernelContext): boolean {
-  const names = instruction instanceof FilterGradientInst ? ['resultGrad'] : ['filter', 'value'];
-  const operands = names.flatMap((name) => instruction.operandsNamed(name));
-  return operands.some((buffer) => !floatsOf(context.tensor(buffer)).every(Number.isFinite));
+function withExactSums(instruction: Instruction): Instruction {
+  const assignments = instruction
+    .assignments()
+    ?.map((one) => ({ ...one, value: transformFormula(one.value, inFloat64) }));
+  return { kind: instruction.kind, place: instruction.place, assignments: () => assignments } as Instruction;
 }
 
 export function nudgingPack(seed: number): OpPack {
@@ -139,14 +80,15 @@ export function nudgingPack(seed: number): OpPack {
     const { keepsWholeNumbers, ...freedoms } = freedomsOf(instruction);
     const { rounds, sums } = freedoms;
     const overflows = rounds && hasHugeOperand(instruction, context);
-    const nanShare = sums && (overflows || spreadsNaN(instruction, context)) ? [0, 1, 0.3][seed % 3] : 0;
+    const nanShare = sums && (overflows || spreadsNaN(instruction, context)) ? dice.pick([0, 0, 1, 0.3]) : 0;
     const ofOperands = { rounds, keepsWholeNumbers, showsBits: instruction instanceof BitCastInst };
     const ofResults = { ...freedoms, overflows, nanShare, settlesOnZero: sums && seed % 5 === 2 };
     const operands = new Map(
       instruction.operandEntries('in').map(([, buffer]) => [buffer, nudged(context.tensor(buffer), dice, ofOperands)]),
     );
     const tensor: KernelContext['tensor'] = (buffer) => operands.get(buffer) ?? context.tensor(buffer);
-    executeInstruction(instruction, { ...context, tensor }, builtinPack);
+    const isExact = sums && seed % 3 === 1 && !Object.hasOwn(builtinPack.kernels, instruction.kind);
+    executeInstruction(isExact ? withExactSums(instruction) : instruction, { ...context, tensor }, builtinPack);
     for (const [, buffer] of instruction.operandEntries('out', 'inOut')) {
       const result = context.tensor(buffer);
       if (isQuantizedKind(result.kind) && rounds) nudgeSteps(result, dice);
