@@ -1,4 +1,5 @@
-// Recurrence. A task takes a few items of the batch through all the steps, so threads never wait for one another.
+// Recurrence. A task takes a few items of the batch through all the steps. Where the batch is too small to go round,
+// the tasks share the weights instead, and meet after each product.
 import type { RecurrenceInst } from '../../../../generated/index.ts';
 import { type Formula, product, type TensorBuffer } from '../../../core/index.ts';
 import { type Phase, type RecurrentStep, recurrentStep, type Source } from '../../recurrent-unit.ts';
@@ -8,8 +9,10 @@ import { type Argument, defineStep, type StepBuilder } from '../host/step.ts';
 import { index, type Pointer, type Value } from '../loop/index.ts';
 import type { CompiledKernel, CompiledKernels, StepContext } from './compiled-kernel.ts';
 import { packWeights } from './dense/matmul.ts';
+import { floatBytes, unravel } from './dense/operands.ts';
 import { Panels } from './dense/panels.ts';
 import { multiplyPanel, sliceRows } from './dense/tile.ts';
+import { Rounds, roundsBytes } from './rounds.ts';
 
 /** The items of the batch that one task works on. */
 interface Block {
@@ -17,11 +20,28 @@ interface Block {
   readonly count: Value;
 }
 
+/** What the two steps share. All but the weights have a piece for each item of the batch. */
+interface Workspace {
+  readonly panels: Panels;
+  readonly weights: Argument;
+  readonly products: Argument;
+  readonly resetHidden: Argument;
+  readonly rounds: Argument;
+  /** Among how many tasks the weights may be shared. */
+  readonly mostParts: number;
+}
+
+/** A part of fewer vectors of weights is over before threads have met. */
+const smallestPart = 4000;
+/** From this many items for each thread on, reading all the weights in each costs less than meeting. */
+const fewestOwnItems = 4;
+
 class RecurrenceBuilder {
   readonly #builder: StepBuilder;
   readonly #instruction: RecurrenceInst;
   readonly #context: StepContext;
   readonly #panels: Panels;
+  readonly #workspace: Workspace;
   readonly #step: RecurrentStep;
   readonly #pointers = new Map<TensorBuffer, Pointer>();
   readonly #weights: Pointer;
@@ -35,41 +55,67 @@ class RecurrenceBuilder {
   readonly #resetHidden: Pointer;
   readonly #rowAddresses: Pointer;
 
-  constructor(
-    builder: StepBuilder,
-    instruction: RecurrenceInst,
-    context: StepContext,
-    panels: Panels,
-    weights: Argument,
-  ) {
+  constructor(builder: StepBuilder, instruction: RecurrenceInst, context: StepContext, workspace: Workspace) {
+    const { panels } = workspace;
     this.#builder = builder;
     this.#instruction = instruction;
     this.#context = context;
     this.#panels = panels;
+    this.#workspace = workspace;
     this.#step = recurrentStep(instruction);
-    this.#weights = builder.pointer(weights, 'f32');
+    this.#weights = builder.pointer(workspace.weights, 'f32');
     [this.#gates, this.#units] = instruction.weights.dims as number[];
     this.#padded = panels.paddedColumns as number;
     [this.#steps, this.#batch] = instruction.outputs.dims.slice(0, 2).map((size) => builder.size(context.size(size)));
-    this.#products = builder.scratch('f32', sliceRows * this.#gates * this.#padded);
-    this.#resetHidden = builder.scratch('f32', sliceRows * this.#padded);
+    this.#products = builder.pointer(workspace.products, 'f32');
+    this.#resetHidden = builder.pointer(workspace.resetHidden, 'f32');
     this.#rowAddresses = builder.scratch('i64', sliceRows);
   }
 
-  build(): void {
+  /** Copies the first states to where the last ones go, and clears the steps that do not count. */
+  buildStart(): void {
     const builder = this.#builder;
-    const perTask = this.#batch.ceilDiv(this.#context.threads).atMost(sliceRows).atLeast(1);
-    const cost = this.#steps.mul(perTask).mul((this.#gates * this.#units * this.#padded) / builder.target.lanes);
-    builder.tasks(this.#batch.ceilDiv(perTask), cost, (task) => {
-      const first = task.mul(perTask);
-      const block = { first, count: this.#batch.sub(first).atMost(perTask) };
-      builder.repeat(this.#start(block), (step) => {
-        for (const phase of this.#step.phases) {
-          this.#multiply(phase, block, step);
-          builder.repeat(block.count, (row) => this.#update(phase, block, row, step));
+    const { hidden, lastHidden, cell, lastCell, lengths } = this.#instruction;
+    builder.tasks(this.#batch, Math.ceil(this.#units / builder.target.lanes), (item) => {
+      const rowOf = (buffer: TensorBuffer): Pointer => this.#pointer(buffer).at(item.mul(this.#units));
+      builder.copy(rowOf(lastHidden), rowOf(hidden), this.#units);
+      if (cell) builder.copy(rowOf(lastCell), rowOf(cell), this.#units);
+      builder.fill(this.#roundsOf(item), 0, roundsBytes(this.#workspace.mostParts));
+      if (!lengths) return;
+      const length = this.#length(item);
+      builder.if(this.#steps.ltUnsigned(length), () => builder.fail(1, length, this.#steps.add(1)));
+      builder.for(length, this.#steps, 1, (time) => builder.fill(this.#output(time, item), 0, this.#units));
+    });
+  }
+
+  buildSteps(): void {
+    const builder = this.#builder;
+    const [{ threads }, { mostParts }, { phases }] = [this.#context, this.#workspace, this.#step];
+    const parts = this.#batch.lt(fewestOwnItems * threads).select(mostParts, 1);
+    const perBlock = this.#batch.ceilDiv(index(threads).divUnsigned(parts)).atMost(sliceRows).atLeast(1);
+    const blocks = this.#batch.ceilDiv(perBlock);
+    const cost = this.#steps.mul(perBlock).mul((this.#gates * this.#units * this.#padded) / builder.target.lanes);
+    builder.tasks(blocks.mul(parts), cost.divUnsigned(parts), (task) => {
+      const [number, ownPart] = unravel(task, [blocks, parts]);
+      const first = number.mul(perBlock);
+      const block = { first, count: this.#batch.sub(first).atMost(perBlock) };
+      const rounds = new Rounds(builder, this.#roundsOf(first), parts);
+      builder.for(rounds.completed().divUnsigned(phases.length), this.#longest(block), 1, (step) => {
+        for (const [place, phase] of phases.entries()) {
+          rounds.join(
+            step.mul(phases.length).add(place),
+            ownPart,
+            (part) => this.#multiply(phase, block, step, part, parts),
+            () => builder.repeat(block.count, (row) => this.#update(phase, block.first.add(row), step)),
+          );
         }
       });
     });
+  }
+
+  #roundsOf(item: Value): Pointer {
+    const { rounds, mostParts } = this.#workspace;
+    return this.#builder.pointer(rounds, 'u8').at(item.mul(roundsBytes(mostParts)));
   }
 
   #pointer(buffer: TensorBuffer): Pointer {
@@ -88,47 +134,38 @@ class RecurrenceBuilder {
     return this.#pointer(this.#instruction.outputs).at(time.mul(this.#batch).add(item).mul(this.#units));
   }
 
-  /** Copies the first states to where the last ones go, and clears the steps that do not count. Returns how many do. */
-  #start({ first, count }: Block): Value {
+  /** How many steps count for any of a block's items. */
+  #longest({ first, count }: Block): Value {
     const builder = this.#builder;
-    const { hidden, lastHidden, cell, lastCell, lengths } = this.#instruction;
-    const copy = (to: TensorBuffer, from: TensorBuffer): void =>
-      builder.copy(
-        this.#pointer(to).at(first.mul(this.#units)),
-        this.#pointer(from).at(first.mul(this.#units)),
-        count.mul(this.#units),
-      );
-    copy(lastHidden, hidden);
-    if (cell) copy(lastCell, cell);
-    if (!lengths) return this.#steps;
+    if (!this.#instruction.lengths) return this.#steps;
     const longest = builder.variable(0);
-    builder.for(first, first.add(count), 1, (item) => {
-      const length = this.#length(item);
-      builder.if(this.#steps.ltUnsigned(length), () => builder.fail(1, length, this.#steps.add(1)));
-      builder.for(length, this.#steps, 1, (time) => builder.fill(this.#output(time, item), 0, this.#units));
-      longest.set(longest.get().atLeast(length));
-    });
+    builder.for(first, first.add(count), 1, (item) => longest.set(longest.get().atLeast(this.#length(item))));
     return longest.get();
   }
 
-  #state(state: Phase['multiplied'], block: Block, row: Value): Pointer {
-    if (state === 'resetHidden') return this.#resetHidden.at(row.mul(this.#padded));
+  #state(state: Phase['multiplied'], item: Value): Pointer {
+    if (state === 'resetHidden') return this.#resetHidden.at(item.mul(this.#padded));
     const { lastHidden, lastCell } = this.#instruction;
-    return this.#pointer(state === 'hidden' ? lastHidden : lastCell).at(block.first.add(row).mul(this.#units));
+    return this.#pointer(state === 'hidden' ? lastHidden : lastCell).at(item.mul(this.#units));
   }
 
-  #multiply({ multiplied, gates }: Phase, block: Block, step: Value): void {
+  #productsOf(item: Value): Pointer {
+    return this.#products.at(item.mul(this.#gates * this.#padded));
+  }
+
+  #multiply({ multiplied, gates }: Phase, block: Block, step: Value, part: Value, parts: Value): void {
     const builder = this.#builder;
     builder.repeat(block.count, (row) =>
-      builder.store(this.#rowAddresses.at(row), this.#state(multiplied, block, row).address.to('i64')),
+      builder.store(
+        this.#rowAddresses.at(row),
+        this.#state(multiplied, block.first.add(row)).address.toUnsigned('i64'),
+      ),
     );
     const perGate = this.#panels.count as number;
-    builder.repeat(gates.length * perGate, (turn) => {
+    const [first, end] = [part, part.add(1)].map((bound) => bound.mul(gates.length * perGate).divUnsigned(parts));
+    builder.for(first, end, 1, (turn) => {
       // Every other step goes backwards, and so begins with the weights that are still in the cache.
-      const panel = step
-        .and(1)
-        .eq(0)
-        .select(turn, index(gates.length * perGate - 1).sub(turn));
+      const panel = step.and(1).eq(0).select(turn, first.add(end).sub(1).sub(turn));
       const column = panel.remUnsigned(perGate).mul(this.#panels.width);
       const offset = panel.divUnsigned(perGate).add(gates[0]).mul(this.#padded).add(column);
       const weights = this.#weights.at(offset.mul(this.#units));
@@ -139,7 +176,7 @@ class RecurrenceBuilder {
           rowAddresses: this.#rowAddresses,
           depth: this.#units,
           weights,
-          sums: this.#products.at(offset),
+          sums: this.#productsOf(block.first).at(offset),
           sumStride: this.#gates * this.#padded,
           upcoming: { start: weights, bytesPerStep: 0 },
         }),
@@ -147,14 +184,13 @@ class RecurrenceBuilder {
     });
   }
 
-  #update({ updates }: Phase, block: Block, row: Value, step: Value): void {
+  #update({ updates }: Phase, item: Value, step: Value): void {
     const builder = this.#builder;
-    const item = block.first.add(row);
     const length = this.#length(item);
     const time = this.#instruction.reverse ? length.sub(1).sub(step) : step;
     const rowOf = (source: Source, gate: number): Pointer => {
-      if (source === 'products') return this.#products.at(row.mul(this.#gates).add(gate).mul(this.#padded));
-      if (source === 'hidden' || source === 'cell' || source === 'resetHidden') return this.#state(source, block, row);
+      if (source === 'products') return this.#productsOf(item).at(gate * this.#padded);
+      if (source === 'hidden' || source === 'cell' || source === 'resetHidden') return this.#state(source, item);
       const start = source === 'projected' ? time.mul(this.#batch).add(item).mul(this.#gates) : index(0);
       return this.#pointer(this.#instruction[source] as TensorBuffer).at(start.add(gate).mul(this.#units));
     };
@@ -193,7 +229,7 @@ const recurrence: CompiledKernel<RecurrenceInst> = {
     weights.type.kind === 'float32' && typeof weights.type.size === 'number' && weights.type.size > 0,
   flops: ({ outputs, weights }) => product([2, outputs.type.size, ...weights.dims.slice(0, 2)]),
   steps(instruction, context) {
-    const [gates, units] = instruction.weights.dims;
+    const [gates, units] = instruction.weights.dims as number[];
     const panels = new Panels(context.target, units);
     const weights = packWeights(
       context,
@@ -201,10 +237,24 @@ const recurrence: CompiledKernel<RecurrenceInst> = {
       { count: gates, depth: units, isTransposed: true },
       panels,
     );
-    const step = defineStep(context.target, 'recurrence', (builder) =>
-      new RecurrenceBuilder(builder, instruction, context, panels, weights.address).build(),
+    const padded = panels.paddedColumns as number;
+    const worthwhileParts = Math.floor((gates * units * padded) / context.target.lanes / smallestPart);
+    const mostParts = Math.max(1, Math.min(context.threads, worthwhileParts));
+    const forEachItem = (bytes: number): Argument => context.temporary(product([instruction.hidden.dims[0], bytes]));
+    const workspace = {
+      panels,
+      weights: weights.address,
+      products: forEachItem(gates * padded * floatBytes),
+      resetHidden: forEachItem(padded * floatBytes),
+      rounds: forEachItem(roundsBytes(mostParts)),
+      mostParts,
+    };
+    const steps = (['buildStart', 'buildSteps'] as const).map((build) =>
+      defineStep(context.target, 'recurrence', (builder) =>
+        new RecurrenceBuilder(builder, instruction, context, workspace)[build](),
+      ),
     );
-    return [...weights.steps, step];
+    return [...weights.steps, ...steps];
   },
 };
 
