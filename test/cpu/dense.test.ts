@@ -79,6 +79,26 @@ const layers: Record<string, Layer> = {
     pads: [7, 4, 6, 4],
   },
   'wide 1-D depthwise': { input: [n, 301, 6], filters: 6, kernels: [7], group: 6, pads: [6, 0] },
+  'groups of two': { input: [n, h, w, 70], filters: 70, kernels: [3, 2], group: 35, pads: same },
+  'groups of four, on infinities': {
+    input: [1, 9, 11, 20],
+    filters: 20,
+    kernels: [3, 3],
+    group: 5,
+    pads: same,
+    choices: rarelyInfinite,
+  },
+  'strided groups of eight': {
+    input: [n, h, w, 88],
+    filters: 88,
+    kernels: [3, 3],
+    strides: [2, 2],
+    group: 11,
+    pads: same,
+  },
+  'one filter': { input: [n, h, w, 16], filters: 1, kernels: [3, 3], pads: same },
+  'two filters in each group': { input: [n, h, w, 24], filters: 6, kernels: [2, 3], group: 3, pads: same },
+  'three filters, on infinities': { input: [1, 9, 11, 6], filters: 3, kernels: [2, 4], choices: rarelyInfinite },
   'Winograd with large tiles': { input: [1, 4, w, 40], filters: 70, kernels: [3, 3], pads: [1, 2, 0, 1] },
   'Winograd in several blocks': { input: [n, 18, 23, 16], filters: 16, kernels: [3, 3], pads: same },
   'Winograd on infinities': {
@@ -159,6 +179,8 @@ describeCpuBackends(({ compare }) => {
   test.each([
     [1, 1],
     [13, 24],
+    [40, 2],
+    [18, 7],
     [3, 150],
     [700, 130],
   ])('fully connected from %i to %i', async (depth, columns) => {

@@ -29,7 +29,8 @@ describeCpuBackends(
         const x = randomTensor('float32', [9, lengths.length, FEATURES], 3);
         const feeds = { x, lengths: new Tensor('int32', lengths) };
         const [expected, first] = [oracle.runSync(feeds), await model.run(feeds)];
-        for (const name of ['y', 'last']) expect(relativeError(first[name].data, expected[name].data)).toBeLessThan(1e-5);
+        for (const name of ['y', 'last'])
+          expect(relativeError(first[name].data, expected[name].data)).toBeLessThan(1e-5);
         for (let run = 0; run < 20; run++) expect(Buffer.compare(model.runSync(feeds).y.bytes, first.y.bytes)).toBe(0);
       }
     });

@@ -77,7 +77,7 @@ describeBackends('graph passes', (backend) => {
   });
 
   it.each([
-    [8, 1],
+    [16, 1],
     [48, 2],
     [72, 1],
   ])("gives %i filters in %i groups the CPU's own ops only there", async (filters, group) => {

@@ -22,8 +22,9 @@ const maxWithSplat = rewriteOf(MaxNode, ({ name, lhs, rhs, result }, graph) => {
   return graph.createCPUMaxSplat({ name, input, splatValue });
 });
 
-/** Whether no method is faster than sliding the window: the layer is neither pointwise nor one for Winograd's. */
-function isDirect({ kernels, strides, filter }: ConvolutionNode): boolean {
+/** Whether no method is faster than sliding the window: the layer is not pointwise, narrow or one for Winograd's. */
+function isDirect({ kernels, strides, filter, group }: ConvolutionNode): boolean {
+  if (Number(filter.dims[0]) / group <= filterBlock && Number(filter.dims[3]) % 2 === 0) return false;
   const suitsWinograd = kernels.every((size, axis) => size === 3 && strides[axis] === 1) && Number(filter.dims[3]) > 4;
   return !suitsWinograd && kernels.some((size) => size > 1);
 }

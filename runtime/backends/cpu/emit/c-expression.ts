@@ -73,6 +73,8 @@ export function cExpression(expression: Expression): string {
       return `withLane_${type}(${first}, ${second}, ${immediate})`;
     case 'shuffle':
       return `SHUFFLE(${first}, ${second}, ${(immediate as number[]).join(', ')})`;
+    case 'loadRepeated':
+      return `loadRepeated${immediate}(${first})`;
     case 'load':
       return cLoad(type, immediate as MemoryKind, first, second);
   }

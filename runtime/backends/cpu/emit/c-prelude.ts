@@ -224,8 +224,24 @@ export function cPrelude(target: Target): string {
     'INLINE vf32 select_vf32(vi32 mask, vf32 a, vf32 b) { return (vf32)select_vi32(mask, (vi32)a, (vi32)b); }',
     'INLINE vf32 abs_vf32(vf32 a) { return (vf32)((vi32)a & 0x7fffffffu); }',
     ...Object.entries(signatures).map(([name, signature]) => `INLINE ${signature} { ${bodies[name]} }`),
+    ...repeatingLoads(target),
     ...['i8', 'u8', 'i16', 'u16'].flatMap((kind) => narrowAccessors(target, kind)),
   ].join('\n');
+}
+
+/** One for each count that `loadRepeated` can have. */
+function repeatingLoads({ lanes }: Target): string[] {
+  const pairs = times(lanes / 2, () => 'x').join(', ');
+  const broadcast = (name: string): string =>
+    `vf32 r; __asm__("${name} %1, %0" : "=${lanes === 16 ? 'v' : 'x'}"(r) : "m"(*(const vmem_f32 *)at)); return r;`;
+  const bodies = {
+    2: `i64 x = *(const mem_u64 *)at; return (vf32)(i64 __attribute__((vector_size(4 * LANES)))){${pairs}};`,
+    4: broadcast(lanes === 16 ? 'vbroadcastf32x4' : 'vbroadcastf128'),
+    8: broadcast('vbroadcastf32x8'),
+  };
+  return Object.entries(bodies)
+    .filter(([count]) => Number(count) < lanes)
+    .map(([count, body]) => `INLINE vf32 loadRepeated${count}(iptr at) { ${body} }`);
 }
 
 /** Widening loads and narrowing stores of the first `count` lanes. */

@@ -67,6 +67,7 @@ export class ExpressionWriter {
     else if (operator === 'constant') this.#constant(type, immediate as number | bigint);
     else if (operator === 'laneNumbers') this.code.opcode(opcodes.vectorConst).elements(Int32Array.of(0, 1, 2, 3));
     else if (operator === 'load') this.#load(expression);
+    else if (operator === 'loadRepeated') this.#access(opcodes.loadSplat64, operands[0], 0);
     else if (operator === 'splat') this.#splat(operands[0]);
     else if (operator === 'select') this.#select(operands[0], operands[1], operands[2]);
     else if ((operator === 'atLeast' || operator === 'atMost') && !isVector(type)) this.#scalarBound(expression);

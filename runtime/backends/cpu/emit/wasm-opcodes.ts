@@ -46,6 +46,7 @@ export const opcodes = {
   memoryCopy: misc + 10,
   memoryFill: misc + 11,
   loadSplat32: simd + 9,
+  loadSplat64: simd + 10,
   vectorConst: simd + 12,
   shuffle: simd + 13,
   bitSelect: simd + 82,

@@ -57,6 +57,13 @@ export class FunctionBuilder {
     return this.#load(vectorType(memoryKinds[pointer.element].type), pointer, count);
   }
 
+  /** Loads a power of two of elements, which must be floats unless there is one, and repeats them to fill a vector. */
+  loadRepeated(pointer: Pointer, count: number): Value {
+    if (count === 1) return this.load(pointer).splat();
+    if (count === this.target.lanes) return this.loadVector(pointer);
+    return this.#define(new Value('loadRepeated', 'vf32', [this.#scopes.place(pointer.address)], count));
+  }
+
   /** Stores a scalar, or a vector's lanes: all of them, or the first `count`. */
   store(pointer: Pointer, value: Operand, count?: Operand): void {
     const { type } = memoryKinds[pointer.element];

@@ -49,6 +49,7 @@ export type Operator =
   | 'withLane' // vector, scalar; immediate: the lane
   | 'shuffle' // a, b; immediate: for each lane, its place in a followed by b
   | 'anyLane'
+  | 'loadRepeated' // address; immediate: how many floats, at least 2 and fewer than the lanes
   | 'load'; // address and, for a partial vector, a lane count; immediate: the memory kind
 
 export type Immediate = number | bigint | MemoryKind | readonly number[] | undefined;

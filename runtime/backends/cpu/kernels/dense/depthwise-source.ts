@@ -8,7 +8,7 @@ import type { DepthwiseShape } from './depthwise-row.ts';
 import { sizesOf } from './operands.ts';
 import type { Panels } from './panels.ts';
 import { addBias, type Finish } from './result-writer.ts';
-import { type Convolution, unitAxis } from './window.ts';
+import { type Convolution, channelsOf, unitAxis } from './window.ts';
 
 /** Some neighbouring pixels of the input, for one panel of channels. */
 export interface PixelRun {
@@ -48,12 +48,21 @@ export interface DepthwiseArithmetic {
   readonly finish: Finish;
 }
 
-export function floatArithmetic(context: StepContext, { bias }: Convolution): DepthwiseArithmetic {
+/** From [filters, taps, inputs] to the order that `DepthwiseShape.groupSize` describes. */
+function byPartner({ data, dims }: Tensor): Float32Array {
+  const [length, groupSize] = [data.length / dims[0], dims[dims.length - 1]];
+  return (data as Float32Array).map((_, at) => {
+    const [channel, partner] = [Math.floor(at / length), at % groupSize];
+    return data[(channel ^ partner) * length + (at % length) - partner + (channel % groupSize)] as number;
+  });
+}
+
+export function floatArithmetic(context: StepContext, { bias, filter }: Convolution): DepthwiseArithmetic {
   return {
     input: 'f32',
     tapsPerWord: 1,
     decoder: () => (loaded) => loaded,
-    filter: { layout: 'float', floats: (stored) => stored.data as Float32Array },
+    filter: { layout: 'float', floats: channelsOf(filter) > 1 ? byPartner : ({ data }) => data as Float32Array },
     finish: addBias(context, bias),
   };
 }

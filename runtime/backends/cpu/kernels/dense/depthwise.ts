@@ -1,5 +1,5 @@
-// Depthwise convolution. A task slides down a strip of the image for one panel of channels, keeping the
-// few input rows that it needs in a ring in the first-level cache, with their padding.
+// Depthwise convolution, and convolution in groups of a few channels. A task slides down a strip of the image for one
+// panel of channels, keeping the few input rows that it needs in a ring in the first-level cache, with their padding.
 
 import { type Dim, product, type Tensor } from '../../../../core/index.ts';
 import { defineStep, type Step, type StepBuilder } from '../../host/step.ts';
@@ -25,10 +25,20 @@ const longestKernel = 32;
 /** Tall images are cut into bands, so that threads can share them. */
 const mostBandRows = 16;
 
-export function hasDepthwiseShape({ src, dest, group, axes }: Convolution): boolean {
-  const isPerChannel = group > 1 && group === channelsOf(src) && group === channelsOf(dest);
-  const isSmall = axes.length <= 2 && axes.every((axis) => axis.kernel <= longestKernel && spanOf(axis, 8) < 256);
-  return isPerChannel && isSmall;
+function hasSmallWindow({ axes }: Convolution): boolean {
+  return axes.length <= 2 && axes.every((axis) => axis.kernel <= longestKernel && spanOf(axis, 8) < 256);
+}
+
+export function hasDepthwiseShape(convolution: Convolution): boolean {
+  const { src, dest, group } = convolution;
+  return group > 1 && group === channelsOf(src) && group === channelsOf(dest) && hasSmallWindow(convolution);
+}
+
+/** Whether a vector holds several whole groups, with as many filters as inputs. */
+export function hasSmallGroups(context: Pick<StepContext, 'target' | 'constant'>, convolution: Convolution): boolean {
+  const { src, filter, dest, group } = convolution;
+  const fits = (context.target.lanes / 2) % channelsOf(filter) === 0 && channelsOf(src) === channelsOf(dest);
+  return group > 1 && fits && hasSmallWindow(convolution) && context.constant(filter) !== undefined;
 }
 
 export function isDepthwise(context: Pick<StepContext, 'constant'>, convolution: Convolution): boolean {
@@ -67,7 +77,8 @@ export function depthwiseStepsWithPacking(context: StepContext, convolution: Con
   ];
 }
 
-function tileOf(target: Target, { output }: WindowAxis): number {
+function tileOf(target: Target, { output }: WindowAxis, groupSize: number): number {
+  if (groupSize > 1) return (target.registers < 32 ? 8 : 16) / groupSize;
   if (target.registers < 32) return 4;
   return typeof output === 'number' && Math.ceil(output / 7) === Math.ceil(output / 8) ? 7 : 8;
 }
@@ -107,10 +118,11 @@ class DepthwiseLoops {
     arithmetic: DepthwiseArithmetic,
     source: PixelSource,
   ) {
-    const { src, filter, axes, group } = convolution;
+    const { src, filter, axes } = convolution;
+    const groupSize = channelsOf(filter);
     const { target } = context;
     const [vertical, horizontal] = [unitAxis, ...axes].slice(-2);
-    const panels = new Panels(target, group, source.panelVectors);
+    const panels = new Panels(target, channelsOf(src), source.panelVectors);
     const { kernel, stride, dilation } = horizontal;
     const { tapsPerWord } = arithmetic;
     this.#builder = builder;
@@ -123,9 +135,10 @@ class DepthwiseLoops {
       kernel,
       stride,
       dilation,
-      tile: tileOf(target, horizontal),
+      tile: tileOf(target, horizontal, groupSize),
       pixelLength: panels.width,
       tapsPerWord,
+      groupSize,
     };
     this.#ringRows = spanOf(vertical, 1 as number);
     const stretch = source.pixelCost > copyCost ? 2 : 1;
@@ -138,9 +151,9 @@ class DepthwiseLoops {
     this.#pixelCost = source.pixelCost;
     this.#writer = new ResultWriter(builder, context.result(), arithmetic.finish);
 
-    const taps = vertical.kernel * Math.ceil(kernel / tapsPerWord);
+    const taps = vertical.kernel * Math.ceil(kernel / tapsPerWord) * groupSize;
     const length = (panels.count as number) * panels.width * taps;
-    const layout = ['depthwise', taps, panels.width, arithmetic.filter.layout];
+    const layout = ['depthwise', taps, groupSize, panels.width, arithmetic.filter.layout];
     const weights =
       arithmetic.packedFilter ??
       packedFloats(context.constant(filter) as Tensor, layout, length, (packed, _, stored) => {
@@ -157,7 +170,9 @@ class DepthwiseLoops {
     const bands = height.ceilDiv(this.#mostBandRows);
     const bandRows = height.ceilDiv(bands);
     const grid = [size(this.#images), bands, width.ceilDiv(strip), size(this.#panels.count)];
-    const outputCost = (this.#vertical.kernel * this.#horizontal.kernel + 6 + this.#pixelCost) * this.#panels.vectors;
+    const outputCost =
+      (this.#vertical.kernel * this.#horizontal.kernel * this.#shape.groupSize + 6 + this.#pixelCost) *
+      this.#panels.vectors;
     const count = grid.reduce((all, extent) => all.mul(extent));
     this.#builder.tasks(count, bandRows.mul(strip.atMost(width)).mul(outputCost), (task) => {
       this.#source.start?.();
@@ -215,7 +230,7 @@ class DepthwiseLoops {
         column
           .mul(vertical.kernel)
           .add(firstTap.mul(panels.width))
-          .mul(Math.ceil(horizontal.kernel / this.#shape.tapsPerWord)),
+          .mul(Math.ceil(horizontal.kernel / this.#shape.tapsPerWord) * this.#shape.groupSize),
       );
       const channels = size(panels.columns).sub(column).atMost(panels.width);
       const operands = [

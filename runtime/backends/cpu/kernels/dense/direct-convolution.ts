@@ -14,7 +14,8 @@ import { addBias } from './result-writer.ts';
 import { type Convolution, channelsOf } from './window.ts';
 
 /** What the tile multiplies and where the sums go. The weights of each group are [taps * depth, filters] in panels. */
-export interface WindowOperands extends Pick<Product, 'weights' | 'panels' | 'paired' | 'sums' | 'finish' | 'result'> {
+export interface WindowOperands
+  extends Pick<Product, 'weights' | 'panels' | 'paired' | 'depthStride' | 'sums' | 'finish' | 'result'> {
   readonly input: PaddedInput;
 }
 

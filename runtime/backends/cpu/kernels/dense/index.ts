@@ -9,7 +9,7 @@ import type {
 import type { Instruction } from '../../../../core/index.ts';
 import type { CompiledKernel, CompiledKernels } from '../compiled-kernel.ts';
 import { blockedConvolutionKernel } from './blocked-convolution.ts';
-import { depthwiseStep, depthwiseStepsWithPacking, hasDepthwiseShape, isDepthwise } from './depthwise.ts';
+import { depthwiseStep, depthwiseStepsWithPacking, hasDepthwiseShape, hasSmallGroups } from './depthwise.ts';
 import { directConvolutionSteps } from './direct-convolution.ts';
 import { expansionSource, suitsExpansion } from './expansion.ts';
 import { isFewDotProducts, type MatrixProduct, matrixProductFlops, matrixProductSteps } from './matmul.ts';
@@ -42,7 +42,7 @@ const convolutionKernel: CompiledKernel<ConvolutionInst> = {
   fusibleResult: ({ dest }) => dest,
   inlinedOperand: (instruction, producer, context) =>
     producer.kind === 'Convolution' &&
-    isDepthwise(context, convolutionOf(instruction)) &&
+    hasSmallGroups(context, convolutionOf(instruction)) &&
     suitsExpansion(context, convolutionOf(producer as ConvolutionInst))
       ? instruction.src
       : undefined,
@@ -54,7 +54,7 @@ const convolutionKernel: CompiledKernel<ConvolutionInst> = {
       const source = expansionSource(context, convolutionOf(producer.instruction as ConvolutionInst), producer);
       return [depthwiseStep(context, convolution, undefined, source)];
     }
-    if (isDepthwise(context, convolution)) return [depthwiseStep(context, convolution)];
+    if (hasSmallGroups(context, convolution)) return [depthwiseStep(context, convolution)];
     if (hasDepthwiseShape(convolution)) return depthwiseStepsWithPacking(context, convolution);
     const tile = winogradTileFor(context, convolution);
     return tile

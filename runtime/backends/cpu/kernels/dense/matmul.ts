@@ -13,6 +13,7 @@ import { rootOf } from '../../../../ir/buffers.ts';
 import type { Step } from '../../host/step.ts';
 import { index, type Value } from '../../loop/index.ts';
 import type { StepContext } from '../compiled-kernel.ts';
+import { depthStrideOf, packNarrow } from './narrow.ts';
 import { packedFloats, type SizeOf, unravel } from './operands.ts';
 import { type MatrixShape, pairWeights } from './pairing.ts';
 import { Panels } from './panels.ts';
@@ -49,18 +50,22 @@ export function matrixProductFlops(operands: MatrixProduct): Dim {
 }
 
 /** Where `productStep` finds its weights, and the steps that put them there. */
-export type ProductWeights = Pick<Product, 'weights' | 'panels' | 'paired'> & Pick<Prepared, 'steps'>;
+export type ProductWeights = Pick<Product, 'weights' | 'panels' | 'paired' | 'depthStride'> & Pick<Prepared, 'steps'>;
 
-/** Packs `count` matrices, paired if that pays. */
+/** Packs `count` matrices, paired or narrow if that pays. */
 export function productWeights(
   context: StepContext,
   weights: TensorBuffer,
   count: Dim,
   shape: MatrixShape,
 ): ProductWeights {
-  const paired = count === 1 ? pairWeights(context.target, context.constant(weights), shape) : undefined;
+  const [{ target }, tensor] = [context, context.constant(weights)];
+  const paired = count === 1 ? pairWeights(target, tensor, shape) : undefined;
   if (paired) return { weights: paired.data, panels: paired.panels, paired, steps: [] };
-  const [panels, depth] = [new Panels(context.target, shape.columns), dim.mul(shape.segments, shape.depth)];
+  const [panels, depth] = [new Panels(target, shape.columns), dim.mul(shape.segments, shape.depth)];
+  const depthStride = depthStrideOf(target, shape);
+  if (tensor && depthStride > 1)
+    return { weights: packNarrow(target, tensor, count as number, shape, depthStride), panels, depthStride, steps: [] };
   const { address, steps } = packWeights(context, weights, { ...shape, count, depth }, panels);
   return { weights: address, panels, steps };
 }

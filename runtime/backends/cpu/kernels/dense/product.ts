@@ -3,7 +3,7 @@
 // Rows are cut into blocks, whose inputs stay in the cache while the panels go by, and blocks into slices.
 // A task is one slice by one panel.
 
-import type { Dim } from '../../../../core/index.ts';
+import { type Dim, dim } from '../../../../core/index.ts';
 import { type Argument, defineStep, type Step, type StepBuilder } from '../../host/step.ts';
 import { index, type Pointer, type Target, type Value } from '../../loop/index.ts';
 import type { FusedResult, StepContext } from '../compiled-kernel.ts';
@@ -28,6 +28,8 @@ export interface Product {
   readonly sums?: 'f32' | 'i32';
   /** Where `weights` are the data of these, for one batch. */
   readonly paired?: PairedWeights;
+  /** Above 1 where `weights` come from `packNarrow`. */
+  readonly depthStride?: number;
   readonly finish: Finish;
   readonly result: FusedResult;
   geometry(builder: StepBuilder, size: SizeOf): Geometry;
@@ -106,7 +108,7 @@ class ProductLoops {
     this.#sizes = {
       batches: size(product.batches),
       rows: size(product.rows),
-      depth: size(product.depth),
+      depth: size(dim.floorDiv(product.depth, product.depthStride ?? 1)),
       segments: size(product.segments),
       panels: size(panels.count),
       columns: size(panels.columns),
@@ -225,6 +227,7 @@ class ProductLoops {
           rowAddresses: this.#rowAddresses.at(row),
           segments: this.#segmentOffsets && { offsets: this.#segmentOffsets, count: segments },
           depth: pairing ? allDepth : depth,
+          depthStride: this.#product.depthStride,
           pairing,
           weights,
           upcoming: { start: nextPanel.at(row.divUnsigned(height).mul(allDepth).mul(bytesPerStep)), bytesPerStep },

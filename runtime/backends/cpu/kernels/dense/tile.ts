@@ -16,6 +16,7 @@ import {
   type Value,
   type Variable,
 } from '../../loop/index.ts';
+import { joinLanes } from './narrow.ts';
 
 /** Every tile's height divides this, so a multiple of it leaves no ragged tile. */
 export const sliceRows = 24;
@@ -64,7 +65,9 @@ export interface PanelProduct {
   readonly rowOffset?: Operand;
   /** Where each segment starts, in bytes from a row's address. Without it there is one segment. */
   readonly segments?: { readonly offsets: Pointer; readonly count: Operand };
+  /** In steps, each of which takes `depthStride` words of a row: by default 1, and otherwise see `narrow.ts`. */
   readonly depth: Operand;
+  readonly depthStride?: number;
   readonly weights: Pointer;
   readonly sums: Pointer;
   /** Says that integer words hold two 16-bit integers, whatever the target's `dot` takes. */
@@ -98,12 +101,12 @@ function mostPace(target: Target, vectors: number, isPaired: boolean): number {
 
 export function multiplyPanel(builder: FunctionBuilder, product: PanelProduct): void {
   const { vectors, rows, rowAddresses, rowOffset = 0, segments, depth, weights, sums, sumStride, upcoming } = product;
-  const { pairing } = product;
+  const { pairing, depthStride = 1 } = product;
   const isWide = product.isWide || builder.target.dotProduct === 's16s16';
   const multiply = sums.element === 'f32' ? 'fma' : isWide ? 'dotOfPairs' : 'dot';
   const tallest = tileRows(builder.target, vectors, pairing !== undefined);
   const call = (method: PanelShape['method'], ...details: Operand[]): void =>
-    builder.call(panelFunction(builder.target, { vectors, tallest, method, multiply }), [
+    builder.call(panelFunction(builder.target, { vectors, tallest, method, multiply, depthStride }), [
       ...[rows, rowAddresses.address, depth, weights.address, sums.address, sumStride],
       ...[...details, upcoming.start.address, upcoming.bytesPerStep],
     ]);
@@ -118,9 +121,11 @@ interface PanelShape {
   readonly tallest: number;
   readonly method: 'plain' | 'segmented' | 'paired';
   readonly multiply: 'fma' | 'dot' | 'dotOfPairs';
+  readonly depthStride: number;
 }
 
-const panelFunction = memoize((target, { vectors, tallest, method, multiply }: PanelShape) => {
+const panelFunction = memoize((target, shape: PanelShape) => {
+  const { vectors, tallest, method, multiply, depthStride } = shape;
   const word = multiply === 'fma' ? 'f32' : 'i32';
   const parameters = times(10, () => 'index' as const);
   return defineFunction(target, `${method}_panel_of_${vectors}`, parameters, (builder, ...values) => {
@@ -155,8 +160,8 @@ const panelFunction = memoize((target, { vectors, tallest, method, multiply }: P
         const step = (): void => {
           const inputs = (place: number): Pointer[] => cursors.map((cursor) => cursor.get().at(place));
           if (isPaired) accumulatePair(builder, totals, inputs(0), panel);
-          accumulate(builder, multiply, totals, inputs(wordsAtOnce - 1), panel);
-          for (const cursor of cursors) cursor.advance(wordsAtOnce);
+          accumulate(builder, shape, totals, inputs(wordsAtOnce - 1), panel);
+          for (const cursor of cursors) cursor.advance(wordsAtOnce * depthStride);
           prefetch();
         };
         builder.while(() => panel.get().address.ne(end.address), step);
@@ -168,7 +173,10 @@ const panelFunction = memoize((target, { vectors, tallest, method, multiply }: P
         const out = new Pointer(sums, word).at(row.add(place).mul(sumStride));
         const size = isPaired ? header(place, rowHeader.size) : undefined;
         for (const [vector, total] of rowTotals.entries()) {
-          builder.store(out.at(vector * target.lanes), size ? total.get().mul(size) : total.get());
+          builder.store(
+            out.at(vector * target.lanes),
+            size ? total.get().mul(size) : joinLanes(target, total.get(), depthStride),
+          );
         }
       }
       nextRow.set(row.add(height));
@@ -203,7 +211,7 @@ function accumulatePair(builder: FunctionBuilder, totals: Variable[][], inputs: 
 /** Adds the products of one element of each row with the panel's next row. */
 function accumulate(
   builder: FunctionBuilder,
-  multiply: PanelShape['multiply'],
+  { multiply, depthStride }: PanelShape,
   totals: Variable[][],
   inputs: Pointer[],
   panel: Cursor,
@@ -212,7 +220,7 @@ function accumulate(
   const weights = panel.get();
   const factors = totals[0].map((_, vector) => builder.loadVector(weights.at(vector * lanes)));
   for (const [row, input] of inputs.entries()) {
-    const element = builder.load(input).splat();
+    const element = builder.loadRepeated(input, depthStride);
     for (const [vector, total] of totals[row].entries()) {
       const [sum, factor] = [total.get(), factors[vector]];
       total.set(multiply === 'fma' ? element.fma(factor, sum) : sum[multiply](element, factor));

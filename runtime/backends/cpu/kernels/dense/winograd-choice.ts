@@ -2,6 +2,7 @@
 
 import { type Dim, dim, product } from '../../../../core/index.ts';
 import type { StepContext } from '../compiled-kernel.ts';
+import { depthStrideOf } from './narrow.ts';
 import { floatBytes } from './operands.ts';
 import { type Convolution, channelsOf, type WindowAxis } from './window.ts';
 import type { WinogradTile } from './winograd-transforms.ts';
@@ -45,8 +46,10 @@ export function winogradTileFor(
     );
     return multiplying + tiles * transformCycles * (inputVectors + outputVectors);
   };
+  const window = { segments: 3, depth: 3 * channels, columns: channelsOf(dest) };
+  const depthStride = src.type.kind === 'float32' ? depthStrideOf(context.target, window) : 1;
   const [direct, small, large] = [
-    cycles(1, (9 * perWord.transformed) / perWord.direct, 0),
+    cycles(1, (9 * perWord.transformed) / perWord.direct, 0) / depthStride,
     cycles(2, 16, 70),
     cycles(4, 36, 160),
   ];
