@@ -41,6 +41,8 @@ export interface Engine<Handle = never> {
   allocate(byteLength: number): Allocation;
   /** See `Host.addressOf`. */
   readonly addressOf?: (array: ArrayBufferView) => number | undefined;
+  /** See `Host.outputBuffer`. */
+  readonly outputBuffer?: (byteLength: number) => ArrayBufferLike;
   load(units: readonly CodeUnit<Handle>[]): Code;
   /** A compiled function of up to four indices that returns an index. */
   callable(address: number): (...operands: number[]) => number;

@@ -51,6 +51,8 @@ export interface Host {
   allocate(byteLength: number): Allocation;
   /** Where compiled code finds an array of the caller's, if it can reach it and may read `guardBytes` past its end. */
   readonly addressOf?: (array: ArrayBufferView) => number | undefined;
+  /** Memory for an output that compiled code fills, which is therefore not zeroed. Present with `addressOf`. */
+  readonly outputBuffer?: (byteLength: number) => ArrayBufferLike;
   build(steps: readonly Step[]): Promise<BuiltProgram>;
   buildSync(steps: readonly Step[]): BuiltProgram;
   restore(steps: readonly Step<number>[], units: readonly StoredUnit[]): Program;

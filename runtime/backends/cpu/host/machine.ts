@@ -14,6 +14,7 @@ export function isConstantData(argument: Argument): argument is ConstantData {
 export class Machine {
   readonly threads: number;
   readonly addressOf: Engine['addressOf'];
+  readonly outputBuffer: Engine['outputBuffer'];
   #parts: { engine: Engine; pool: Pool; constants: ConstantStore } | undefined;
   readonly #programs = new Set<Program>();
   readonly #allocations = new Set<Allocation>();
@@ -24,6 +25,7 @@ export class Machine {
     if (!Number.isInteger(threads) || threads < 1) throw new RangeError(`${threads} is not a number of threads.`);
     this.threads = threads;
     this.addressOf = engine.addressOf;
+    this.outputBuffer = engine.outputBuffer;
     this.#parts = { engine, pool: new Pool(engine, threads, scheduler), constants: new ConstantStore(engine) };
   }
 

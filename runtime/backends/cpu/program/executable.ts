@@ -41,7 +41,7 @@ function tensorAt(
 }
 
 export class CpuExecutable implements Executable {
-  readonly #host: Pick<Host, 'allocate' | 'addressOf' | 'threads'>;
+  readonly #host: Pick<Host, 'allocate' | 'addressOf' | 'outputBuffer' | 'threads'>;
   readonly #program: Program;
   readonly #layout: ProgramLayout;
   readonly #arenaPlan: ArenaPlan;
@@ -57,7 +57,7 @@ export class CpuExecutable implements Executable {
 
   /** @param release Called once, when the executable no longer needs the host. */
   constructor(
-    host: Pick<Host, 'allocate' | 'addressOf' | 'threads'>,
+    host: Pick<Host, 'allocate' | 'addressOf' | 'outputBuffer' | 'threads'>,
     program: Program,
     layout: ProgramLayout,
     release: () => void,

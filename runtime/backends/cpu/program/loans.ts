@@ -44,7 +44,7 @@ export interface ArenaView {
 
 /** Gives a way to lend tensors to each run, unless that would not pay. */
 export function planLoans(
-  { addressOf }: Pick<Host, 'addressOf'>,
+  { addressOf, outputBuffer }: Pick<Host, 'addressOf' | 'outputBuffer'>,
   steady: SteadyInputs,
   layout: ProgramLayout,
   view: ArenaView,
@@ -90,8 +90,10 @@ export function planLoans(
       }
       return lent;
     };
-    const fresh = (position: number): Tensor =>
-      Tensor.zeros(view.outputs[position].element, [...view.outputs[position].dims]);
+    const fresh = (position: number): Tensor | undefined => {
+      const { element, dims, data } = view.outputs[position];
+      return outputBuffer && Tensor.view(element, [...dims], outputBuffer(data.byteLength), 0);
+    };
     return {
       inputs: lend(inputLoans, (position) =>
         lending.inputs || inputs[position] instanceof SteadyTensor ? inputs[position] : undefined,

@@ -41,6 +41,8 @@ export class NativeEngine implements Engine<string> {
     return lastByteInPage + guardBytes < smallestPageBytes ? address : undefined;
   };
 
+  readonly outputBuffer = (byteLength: number): ArrayBufferLike => Buffer.allocUnsafeSlow(byteLength).buffer;
+
   callable(address: number): (...operands: number[]) => number {
     return this.#addon.call.bind(undefined, address);
   }
