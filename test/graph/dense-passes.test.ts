@@ -32,7 +32,7 @@ describeBackends('graph passes', (backend) => {
     (graph, input) =>
       graph.createConvolution({
         input: graph.createPad({ input, pads: spatial, ...pad }),
-        filter: new Constant(wave([3, 2, 2, 2])),
+        filter: new Constant(wave([3, 8, 2, 2])),
         kernels: [2, 2],
         pads: [1, 0, 0, 0],
         layout: 'NCHW',
@@ -57,7 +57,7 @@ describeBackends('graph passes', (backend) => {
     ['zeros into a pool that leaves its padding out', average({ countIncludePads: false, pads: [1, 1, 1, 1] }), false],
     ['zeros into a pool in ceil mode', average({ ceilMode: true, strides: [2, 2] }), false],
   ])('folding %s', async (_, build, isFolded) => {
-    expect((await optimize([1, 2, 4, 4], build)).includes('Pad')).toBe(!isFolded);
+    expect((await optimize([1, 8, 4, 4], build)).includes('Pad')).toBe(!isFolded);
   });
 
   it('sinks a transpose through index ops until it cancels', async () => {

@@ -5,7 +5,7 @@ import { type GraphPass, rewritePass, TIDY } from '../../graph/optimize.ts';
 import { rewriteOf } from '../../graph/rewrite.ts';
 import { producerOf, reshape, scalarOf, transpose } from '../../graph/values.ts';
 import { filterBlock } from './kernels/dense/blocked-convolution.ts';
-import { arrangePool } from './pool-rewrites.ts';
+import { arrangePool, thinConvolutionAlongRows } from './window-rewrites.ts';
 
 /** Larger filters are left as they are, since a second pass over them would slow down loading. */
 const largestBlockedFilter = 2 ** 16;
@@ -45,5 +45,5 @@ const blockFilter = rewriteOf(ConvolutionNode, (node, graph) => {
 });
 
 export const CPU_GRAPH_PASSES: readonly GraphPass[] = [
-  rewritePass('cpu-ops', [...TIDY, maxWithSplat, blockFilter, arrangePool]),
+  rewritePass('cpu-ops', [...TIDY, maxWithSplat, blockFilter, thinConvolutionAlongRows, arrangePool]),
 ];

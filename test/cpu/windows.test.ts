@@ -1,8 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { ConvolutionInst } from '../../generated/index.ts';
+import { randomTensor } from '../../runtime/api/random-tensor.ts';
 import { native } from '../../runtime/backends/cpu/native.ts';
 import { builtinPack } from '../../runtime/builtin-pack.generated.ts';
-import { type Dim, symbol, TensorType } from '../../runtime/core/index.ts';
+import { Constant, type Dim, symbol, TensorType } from '../../runtime/core/index.ts';
 import { GraphFunction } from '../../runtime/graph/function.ts';
 import { channelsFirst, channelsLast } from '../../runtime/graph/values.ts';
 import { generateInstructions } from '../../runtime/ir/from-graph.ts';
@@ -46,18 +48,40 @@ function graphOf(pools: readonly Pool[]) {
   return graph;
 }
 
-function rearranged(pools: readonly Pool[]) {
-  const graph = graphOf(pools);
+function rearranged(graph: GraphFunction) {
   for (const pass of native.graphPasses) pass.run(graph, builtinPack);
   return generateInstructions(graph);
 }
 
 describeCpuBackends(({ backend, compareFunctions }) => {
   const stepsOf = (pools: Pool[]) =>
-    compareFunctions(rearranged(pools), generateInstructions(graphOf(pools)), { runs: [{ n: 11 }, { n: 36 }] });
+    compareFunctions(rearranged(graphOf(pools)), generateInstructions(graphOf(pools)), {
+      runs: [{ n: 11 }, { n: 36 }],
+    });
 
   test('pools keep their results in whichever form they run', async () => {
     await stepsOf(fc.sample(pool, { seed: 1, numRuns: backend === native ? 8 : 60, unbiased: true }));
+  });
+
+  test.each([
+    [1, 1, 3],
+    [5, 1, 3],
+    [3, 3, 2],
+    [4, 1, 1],
+  ])('a convolution of %i channels to %i, %i wide, keeps its results along the rows', async (channels, group, size) => {
+    const build = () => {
+      const graph = new GraphFunction();
+      const input = channelsLast(graph, graph.createInput('input', new TensorType('float32', [2, channels, 5, 55])));
+      const [filter, bias] = [[group, size, size, channels / group], [group]].map(
+        (dims) => new Constant(randomTensor('float32', dims)),
+      );
+      const window = { kernels: [size, size], strides: [1, 2], pads: [1, 2, 0, 1], dilation: [2, 1] };
+      graph.createOutput('result', graph.createConvolution({ input, filter, bias, group, ...window }));
+      return graph;
+    };
+    const fn = rearranged(build());
+    expect(fn.instructions.find((instruction) => instruction instanceof ConvolutionInst)?.layout).toBe('NCHW');
+    await compareFunctions(fn, generateInstructions(build()));
   });
 
   test('a pool of wide images with their channels first moves no channels', async () => {
