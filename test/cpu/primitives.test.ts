@@ -44,7 +44,8 @@ describeCpuBackends(({ compare }) => {
     if (!isFloat) add('shlByLane', (row, column) => binary('shl', row, column));
     const unaries: UnaryOp[] = isFloat ? [...FUNCTIONS, 'sqrt', 'floor', 'ceil', 'trunc', 'roundEven'] : ['not', 'clz'];
     for (const op of [...unaries, 'neg', 'abs'] as const) add(op, (value) => unary(op, value), 1);
-    if (isFloat) for (const power of [0.5, -1, 2, 3]) add('powOfConstant', (value) => scalar.pow(value, power), 1);
+    if (isFloat)
+      for (const power of [0.5, -1, -2, 2, 3, 1.7, -0.5]) add('powOfConstant', (value) => scalar.pow(value, power), 1);
     await compare(
       program,
       kind === 'float64' ? { relative: 1e-13, absolute: 1e-322 } : { relative: 5e-7, absolute: 6e-45 },

@@ -31,6 +31,13 @@ function reflected(position: Scalar, size: Dim, reach: Dim): Formula {
   return scalar.sub(last, scalar.abs(scalar.sub(last, inPeriod)));
 }
 
+/** Like `reflected`, but from the other end. Within one turn it takes no division. */
+function wrapped(position: Scalar, size: Dim, reach: Dim): Formula {
+  if (dim.le(reach, size) !== true) return scalar.mod(position, size);
+  const belowSize = scalar.select(scalar.lt(position, size), position, scalar.sub(position, size));
+  return scalar.select(scalar.lt(position, 0), scalar.add(position, size), belowSize);
+}
+
 /** The input coordinates for `at`. Cropping comes first. In `constant` mode they hold only where `isUnpadded`. */
 export function paddingSource(at: readonly Scalar[], sizes: Shape, pads: Shape, mode: PaddingModeName): Formula[] {
   return croppedSizes(sizes, pads).map((size, axis) => {
@@ -41,7 +48,7 @@ export function paddingSource(at: readonly Scalar[], sizes: Shape, pads: Shape, 
     const inCropped = {
       reflect: () => reflected(position, size, reach),
       edge: () => scalar.clamp(position, 0, dim.sub(size, 1)),
-      wrap: () => scalar.mod(position, size),
+      wrap: () => wrapped(position, size, reach),
     }[mode]();
     return scalar.sub(inCropped, dim.min(before, 0));
   });

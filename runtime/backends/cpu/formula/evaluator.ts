@@ -2,6 +2,7 @@
 import type { Dim, StorageKind } from '../../../core/index.ts';
 import type { StepBuilder } from '../host/step.ts';
 import { constant, laneNumbers, type Pointer, times, type Value } from '../loop/index.ts';
+import { checkedIndex, signedIndexOf } from './checked-index.ts';
 import {
   type Check,
   dependsOnAny,
@@ -153,11 +154,10 @@ export class Evaluator {
   }
 
   #check(node: Check): Value {
-    const [value, size] = node.args.map((arg) => this.scalar(arg).to('i64'));
-    this.builder.if(size.leUnsigned(value), () =>
-      this.builder.fail(this.operands.failureCode(node.place), value, size),
-    );
-    return value.to('index');
+    const signed = signedIndexOf(node);
+    const [given, size] = [signed ?? node.args[0], node.args[1]].map((arg) => this.scalar(arg));
+    const code = this.operands.failureCode(node.place);
+    return checkedIndex(this.builder, given, size, { code, isSigned: signed !== undefined });
   }
 
   #isEager(select: Expression): boolean {

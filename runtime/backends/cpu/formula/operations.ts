@@ -178,8 +178,8 @@ export function binary(builder: FunctionBuilder, op: BinaryOp, kind: ScalarKind,
   }
 }
 
-/** C compilers make a choice between wide scalars into a branch, which is slow where it follows the data. */
-function select(condition: Value, whenTrue: Value, whenFalse: Value): Value {
+/** A select on the bits of wide scalars. C compilers would branch to spare a load, which is slow on random data. */
+function blend(condition: Value, whenTrue: Value, whenFalse: Value): Value {
   const { type } = whenTrue;
   if (type !== 'i64' && type !== 'f64') return condition.select(whenTrue, whenFalse);
   const [taken, other] = [whenTrue, whenFalse].map((side) => side.bitcast('i64'));
@@ -191,7 +191,10 @@ export function operate(builder: FunctionBuilder, node: Expression | Formula, gi
   const hasLanes = given.some((value) => isVector(value.type));
   const [first, second, third] = given.map((value) => (hasLanes && value.type === 'index' ? value.to('i32') : value));
   const { kind } = node.args[0];
-  if (node.op === 'select') return select(first, second, third);
+  if (node.op === 'select') {
+    const choosesLoad = node.args.slice(1).some((side) => side.op === 'load');
+    return choosesLoad ? blend(first, second, third) : first.select(second, third);
+  }
   if (node.op === 'cast') return cast(kind, node.kind, first);
   if (node.op === 'bitcast') return bitcast(node.kind, first);
   if (second === undefined) return unary(builder, node.op as UnaryOp, kind, first);

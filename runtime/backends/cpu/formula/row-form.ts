@@ -2,7 +2,7 @@
 import { isBigIntKind, isFloatKind } from '../../../core/index.ts';
 import type { Target } from '../loop/index.ts';
 import { sizeOf } from './cost.ts';
-import { type Expression, strideOf, type Variable } from './expression.ts';
+import { type Expression, nodesOf, strideOf, type Variable } from './expression.ts';
 import { type LaneUse, laneReduction, laneUse } from './lanes.ts';
 import type { Nest } from './nest.ts';
 import { isShuffledStride } from './vector-load.ts';
@@ -39,19 +39,16 @@ function suitsLanes(use: LaneUse): boolean {
 }
 
 /** A formula is written out once for each element of a narrow axis. */
-const largestInterleavedFormula = 48;
+const [widestNarrowAxis, largestInterleavedFormula] = [4, 48];
 
 function interleavedForm(target: Target, { axes, offset, value }: Nest): RowForm | undefined {
   const [axis, narrowAxis] = axes.slice(-2);
   const width = narrowAxis?.extent;
-  if (
-    typeof width !== 'number' ||
-    width < 2 ||
-    width > Math.min(4, target.lanes / 2) ||
-    value.kind === 'bool' ||
-    !fitsLanes(value)
-  )
-    return undefined;
+  if (typeof width !== 'number' || width < 2 || width > widestNarrowAxis) return undefined;
+  if (value.kind === 'bool' || !fitsLanes(value)) return undefined;
+  // A row that fills most of a vector is better as one, unless a fold over it would then go element by element.
+  const isSharedFold = (node: Expression): boolean => node.op === 'fold' && !node.free.has(narrowAxis);
+  if (width > target.lanes / 2 && !nodesOf([value]).some(isSharedFold)) return undefined;
   if (strideOf(offset, narrowAxis) !== 1 || strideOf(offset, axis) !== width) return undefined;
   const use = laneUse(value, axis);
   if (use === undefined || use.diverges || sizeOf(use.nodes) > largestInterleavedFormula) return undefined;

@@ -5,15 +5,27 @@ import { sizeOf, typicalExtent } from './cost.ts';
 import { type Expression, type Load, strideOf, type Variable } from './expression.ts';
 import { laneReduction } from './lanes.ts';
 import { iterationsOf, type Nest } from './nest.ts';
+import { isHarmless } from './ranges.ts';
 import { rowFormOf } from './row-form.ts';
 import { transposedAxis } from './transposed.ts';
 import { isShuffledStride } from './vector-load.ts';
 
-/** A loop around some code, and how often its body runs in all. */
+/** A loop around some code. */
 interface Loop {
   readonly variables: readonly Variable[];
   readonly turns: number;
   readonly onLanes: boolean;
+}
+
+function totalTurns(loops: readonly Loop[]): number {
+  return loops.reduce((total, { turns }) => total * turns, 1);
+}
+
+/** The loops that repeat a node. A fold of the nest's axes alone gets a nest of its own before any other repeats it. */
+function loopsAround(node: Expression, loops: readonly Loop[], { axes }: Nest): Loop[] {
+  const matters = (loop: Loop): boolean => loop.variables.some((variable) => node.free.has(variable));
+  const isExtracted = node.op === 'fold' && [...node.free].every((axis) => axes.includes(axis)) && isHarmless(node);
+  return isExtracted ? loops.filter(matters) : loops.slice(0, loops.findLastIndex(matters) + 1);
 }
 
 /** In instructions. A stored element is also what makes a later step's load slow, so it counts for much. */
@@ -28,8 +40,7 @@ export function estimatedTime(target: Target, nest: Nest): number {
   const isTiled = !form?.narrowAxis && transposedAxis(nest) !== undefined;
   const inside = (loops: readonly Loop[], variables: readonly Variable[], onLanes: boolean): Loop[] => {
     const extent = estimateDim(variables[0].extent ?? typicalExtent);
-    const turns = (loops.at(-1)?.turns ?? 1) * (onLanes ? Math.ceil(extent / target.lanes) : extent);
-    return [...loops, { variables, turns, onLanes }];
+    return [...loops, { variables, turns: onLanes ? Math.ceil(extent / target.lanes) : extent, onLanes }];
   };
   const timeOfLoad = (load: Load, loops: readonly Loop[]): number => {
     const lanes = loops.findLast((loop) => loop.onLanes);
@@ -42,10 +53,7 @@ export function estimatedTime(target: Target, nest: Nest): number {
   const timeOf = (node: Expression, around: readonly Loop[]): number => {
     if (seen.has(node)) return 0;
     seen.add(node);
-    const loops = around.slice(
-      0,
-      around.findLastIndex((loop) => loop.variables.some((variable) => node.free.has(variable))) + 1,
-    );
+    const loops = loopsAround(node, around, nest);
     let inner = loops;
     if (node.op === 'fold') {
       const isReduced =
@@ -56,11 +64,11 @@ export function estimatedTime(target: Target, nest: Nest): number {
     const isIndexDivision = node.op === 'div' && node.kind === 'index';
     const own = node.op === 'load' ? timeOfLoad(node, loops) : isIndexDivision ? 8 : sizeOf([node]);
     const isShared = loops.some((loop) => loop.onLanes && !loop.variables.some((variable) => node.free.has(variable)));
-    const turns = (loops.at(-1)?.turns ?? 1) / (isShared ? typicalCopies : 1);
+    const turns = totalTurns(loops) / (isShared ? typicalCopies : 1);
     return node.args.reduce((total, arg) => total + timeOf(arg, inner), own * turns);
   };
   const laneAxis = isTiled || form?.use ? form?.axis : undefined;
   const loops = nest.axes.reduce<Loop[]>((outer, axis) => inside(outer, [axis], axis === laneAxis), []);
-  const storeTime = loadTime * (loops.at(-1)?.turns ?? 1) + elementStoreTime * estimateDim(iterationsOf(nest.axes));
+  const storeTime = loadTime * totalTurns(loops) + elementStoreTime * estimateDim(iterationsOf(nest.axes));
   return stepTime + timeOf(nest.value, loops) + storeTime;
 }

@@ -45,10 +45,10 @@ function joinPairs(builder: FunctionBuilder, row: Parts, roots: Parts, half: Val
 }
 
 /** For lengths of about a thousand, which is all that the estimates below need. */
-const OPERATIONS_PER_ELEMENT = 50;
+const operationsPerElement = 50;
 
 const powerOfTwoFFT: CompiledKernel<PowerOfTwoFFTInst> = {
-  flops: ({ outputReal }) => dim.mul(outputReal.type.size, OPERATIONS_PER_ELEMENT),
+  flops: ({ outputReal }) => dim.mul(outputReal.type.size, operationsPerElement),
   steps: ({ inputReal, inputImag, outputReal, outputImag, cosines, sines }, context) => [
     defineStep(context.target, 'fourier', (builder) => {
       const [input, output, roots] = [
@@ -59,7 +59,7 @@ const powerOfTwoFFT: CompiledKernel<PowerOfTwoFFTInst> = {
       const [rows, count, length] = [...inputReal.dims, outputReal.dims[1]].map((size) =>
         builder.argument(context.size(size)),
       );
-      builder.tasks(rows, length.mul(OPERATIONS_PER_ELEMENT), (task) => {
+      builder.tasks(rows, length.mul(operationsPerElement), (task) => {
         const row = output.map((part) => part.at(task.mul(length)));
         const given = input.map((part) => part.at(task.mul(count)));
         copyBitReversed(builder, row, given, count, length);

@@ -1,23 +1,16 @@
 // Kernels that write a part of a tensor and leave the rest alone.
 import type { InsertTensorInst, ScatterDataInst } from '../../../../generated/index.ts';
 import { product } from '../../../core/index.ts';
+import { checkedIndex } from '../formula/checked-index.ts';
 import { binary } from '../formula/operations.ts';
-import { defineStep, type StepBuilder } from '../host/step.ts';
-import { index, type Value } from '../loop/index.ts';
+import { defineStep } from '../host/step.ts';
+import { index } from '../loop/index.ts';
 import type { CompiledKernel, CompiledKernels } from './compiled-kernel.ts';
 import { unravel } from './dense/operands.ts';
 import { copyElements, Elements } from './elements.ts';
 
 /** Slices may land on each other, so threads share out their columns and each goes through all slices in order. */
 const columnsPerTask = 512;
-
-/** `given` as a coordinate below `size`, counted from the end if it is negative. */
-function checkedCoordinate(builder: StepBuilder, given: Value, size: Value): Value {
-  const [wide, limit] = [given.to('i64'), size.to('i64')];
-  const coordinate = wide.lt(0).select(wide.add(limit), wide);
-  builder.if(coordinate.ltUnsigned(limit).not(), () => builder.fail(1, wide, limit));
-  return coordinate.to('index');
-}
 
 const scatterData: CompiledKernel<ScatterDataInst> = {
   steps: (instruction, context) => [
@@ -39,7 +32,9 @@ const scatterData: CompiledKernel<ScatterDataInst> = {
         builder.repeat(count, (slice) => {
           const row = sizes.reduce(
             (before, size, axis) =>
-              before.mul(size).add(checkedCoordinate(builder, indices.get(slice.mul(depth).add(axis)), size)),
+              before
+                .mul(size)
+                .add(checkedIndex(builder, indices.get(slice.mul(depth).add(axis)), size, { isSigned: true })),
             index(0),
           );
           const [to, from] = [row, slice].map((start) => start.mul(length).add(first));

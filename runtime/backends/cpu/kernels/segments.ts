@@ -1,12 +1,13 @@
 // The two sequential steps that every lengths and sparse op is lowered to. Each is one pass on one thread.
 import type { SegmentsInst, TallyInst } from '../../../../generated/index.ts';
 import { LENGTHS_PROBLEMS, storageKind, type TensorBuffer } from '../../../core/index.ts';
+import { checkedIndex } from '../formula/checked-index.ts';
 import { memoryKindOf } from '../formula/operations.ts';
 import { defineStep, type StepBuilder } from '../host/step.ts';
-import { index, type Pointer, type Value } from '../loop/index.ts';
+import { index, type Pointer } from '../loop/index.ts';
 import type { CompiledKernel, CompiledKernels, StepContext } from './compiled-kernel.ts';
 
-const ALL_ONES = 0xff;
+const allOnes = 0xff;
 
 function integers(builder: StepBuilder, context: StepContext, buffer: TensorBuffer): Pointer {
   return builder.pointer(context.address(buffer), memoryKindOf[storageKind(buffer.type.kind)]);
@@ -41,7 +42,7 @@ const segments: CompiledKernel<SegmentsInst> = {
         builder.store(starts.at(count), end.to('i32'));
         if (instruction.exact) builder.if(end.ne(total), () => builder.fail(2, end, total));
         else if (instruction.perItem) {
-          builder.fill(owners.at(end), ALL_ONES, total.sub(end));
+          builder.fill(owners.at(end), allOnes, total.sub(end));
           builder.fill(ranks.at(end), 0, total.sub(end));
         }
       });
@@ -64,16 +65,12 @@ const tally: CompiledKernel<TallyInst> = {
         instruction.keyCount,
         instruction.groupCount,
       ].map((size) => builder.argument(context.size(size)));
-      const checked = (value: Value, size: Value): Value => {
-        builder.if(size.to('i64').leUnsigned(value.to('i64')), () => builder.fail(1, value, size));
-        return index(value);
-      };
       builder.tasks(1, 1, () => {
         builder.fill(counts, 0, groupCount.mul(keyCount));
-        builder.fill(last, ALL_ONES, groupCount.mul(keyCount));
+        builder.fill(last, allOnes, groupCount.mul(keyCount));
         builder.repeat(items, (item) => {
-          const group = checked(groups ? builder.load(groups.at(item)) : index(0), groupCount);
-          const cell = group.mul(keyCount).add(checked(builder.load(keys.at(item)), keyCount));
+          const group = checkedIndex(builder, groups ? builder.load(groups.at(item)) : index(0), groupCount);
+          const cell = group.mul(keyCount).add(checkedIndex(builder, builder.load(keys.at(item)), keyCount));
           const rank = builder.load(counts.at(cell));
           builder.store(ranks.at(item), rank);
           builder.store(counts.at(cell), rank.add(1));

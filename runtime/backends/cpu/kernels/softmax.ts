@@ -65,9 +65,14 @@ export function storeExponentials(
 
 const instructionsPerVector = 24;
 
+/** The formula does better on rows this short, with one row in each lane. */
+const longestInterleavedRow = 4;
+
 const softMax: CompiledKernel<SoftMaxInst> = {
   accepts: ({ dest, src, axis }) =>
-    axis === src.dims.length - 1 && src.type.kind === 'float32' && dest.type.kind === 'float32',
+    axis === src.dims.length - 1 &&
+    dim.le(src.dims[axis], longestInterleavedRow) !== true &&
+    [src, dest].every(({ type }) => type.kind === 'float32'),
   isRepeatable: true,
   rowOperands: ({ dest, src }) => [dest, src],
   flops: ({ src }) => dim.mul(src.type.size, 5),

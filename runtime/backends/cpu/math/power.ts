@@ -98,7 +98,9 @@ function quickPower(x: Value, y: Value): { power: Value; holds: Value } {
 export function floatPower(builder: FunctionBuilder, base: Value, exponent: Value): Value {
   // Unlike a square root, the power is positive at -0 and at -Infinity.
   if (exponent.known === 0.5) return base.eq(-Infinity).select(base, base.sqrt()).abs();
-  if (exponent.known === -1) return constant(base.type, 1).div(base);
+  const inverse = constant(base.type, 1).div(base);
+  if (exponent.known === -1) return inverse;
+  if (exponent.known === -2) return inverse.mul(inverse);
   const exact = defineFunction(builder.target, 'power', ['f64', 'f64'], doublePower);
   const exactly = (): Value => callPerLane(builder, exact, [base, exponent]);
   if (precisionOf(base) === double || Number.isInteger(exponent.known)) return exactly();
