@@ -13,6 +13,7 @@ import {
   spatialPart,
   TensorType,
   type Value,
+  windowCounts,
   windowSpan,
 } from '../../core/index.ts';
 import type { GraphFunction } from '../../graph/function.ts';
@@ -95,10 +96,16 @@ function hasWindowAlong({ kernels, strides, pads }: Pool, axis: number): boolean
   return kernels[axis] > 1 || strides[axis] > 1 || pads[axis] + pads[axis + kernels.length] > 0;
 }
 
+/** Such an axis is valid only together with its padding, which a pass along another axis would not have. */
+function mayBeAllPadding(pool: Pool, axis: number): boolean {
+  const countIfEmpty = windowCounts(repeat(0, pool.kernels.length), pool)[axis];
+  return Number(countIfEmpty) >= 1 && dim.le(1, spatialPart(pool.input.dims, pool.layout)[axis]) !== true;
+}
+
 /** Takes the outermost axis in a pass of its own, where that saves taps or leaves rows that can be padded for free. */
 function separated(pool: Pool, graph: GraphFunction): Value | undefined {
   const [first, ...others] = range(pool.kernels.length).filter((axis) => hasWindowAlong(pool, axis));
-  if (others.length === 0) return undefined;
+  if (others.length === 0 || others.some((axis) => mayBeAllPadding(pool, axis))) return undefined;
   const [taps, spread] = [pool.kernels, pool.strides].map((sizes) =>
     others.reduce((total, axis) => total * sizes[axis], 1),
   );
