@@ -15,7 +15,15 @@ const ENTRY_POINTS = {
   cli: 'runtime/cli/main.ts',
 };
 
-const COMMON = { bundle: true, splitting: true, format: 'esm', metafile: true, logLevel: 'error' } as const;
+const COMMON = {
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  metafile: true,
+  logLevel: 'error',
+  // The ES module form of this package can be shaken down to its reader.
+  alias: { 'flatbuffers/js/flexbuffers.js': 'flatbuffers/mjs/flexbuffers.js' },
+} as const;
 
 /** Changes whenever compiled models might. */
 function sourceDigest(): string {
@@ -60,10 +68,8 @@ const onTopOfLibrary: Plugin = {
 export async function buildBrowserLibrary(outdir: string): Promise<void> {
   const { index, core, onnxruntime } = ENTRY_POINTS;
   const options = { ...COMMON, outdir, platform: 'browser', target: 'es2022', minify: true } as const;
-  // The ES module form of this package can be shaken down to its reader.
-  const alias = { 'flatbuffers/js/flexbuffers.js': 'flatbuffers/mjs/flexbuffers.js' };
   const builds = await Promise.all([
-    build({ ...options, entryPoints: { index, core }, alias, plugins: [browserPlatform] }),
+    build({ ...options, entryPoints: { index, core }, plugins: [browserPlatform] }),
     build({ ...options, entryPoints: { onnxruntime }, plugins: [browserPlatform, onTopOfLibrary] }),
   ]);
   writeNotices(
@@ -81,7 +87,12 @@ export async function buildLibrary(outdir: string): Promise<string> {
     outdir,
     platform: 'node',
     target: 'node20',
-    // Packages that are large, and of which little is used, are development dependencies and so are bundled.
+    mainFields: ['module', 'main'],
+    // Less text parses sooner. Names and short lines keep stack traces readable.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 120,
+    // Development dependencies are bundled: the packages that every start loads, and those of which little is used.
     external: Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies),
     define: { OPSMITH_BUILD: JSON.stringify(sourceDigest()) },
     plugins: [prebuiltRuntimes],

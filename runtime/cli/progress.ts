@@ -1,5 +1,4 @@
 // Shows how long work is getting on, on standard error.
-import { SingleBar } from 'cli-progress';
 
 /** On a terminal it draws a bar, and otherwise it prints a line now and then. */
 export async function withProgress<Result>(
@@ -8,6 +7,7 @@ export async function withProgress<Result>(
   unit: string,
   work: (progress: { onProgress(done: number): void }) => Promise<Result>,
 ): Promise<Result> {
+  const { SingleBar } = await import('cli-progress');
   const bar = new SingleBar({ format: `${title} {bar} {value}/{total} ${unit}`, noTTYOutput: true, barsize: 30 });
   bar.start(total, 0);
   try {
