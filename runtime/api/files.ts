@@ -11,7 +11,7 @@ export async function readBinaryFile(path: string): Promise<Uint8Array> {
 }
 
 /** Writes beside `path` first, so that nobody ever finds half a file there. */
-export async function replaceFile(path: string, contents: string | Uint8Array): Promise<void> {
+export async function replaceFile(path: string, contents: string | readonly Uint8Array[]): Promise<void> {
   const draft = `${path}.${crypto.randomUUID()}.tmp`;
   try {
     await writeFile(draft, contents, { flush: true });

@@ -15,6 +15,11 @@ export interface NamedType {
   readonly type: TensorType;
 }
 
+/** A copy, which keeps neither the value nor its graph alive. */
+export function namedType({ name, type }: NamedType): NamedType {
+  return { name, type };
+}
+
 /** Why some tensors do not suit a program. */
 export class Mismatch {
   readonly message: string;

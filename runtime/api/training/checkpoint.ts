@@ -1,6 +1,7 @@
 // A checkpoint: all that a trainer needs to go on exactly, as a safetensors file with a version and a checksum.
-import { OpsmithError, type Tensor } from '../../core/index.ts';
-import { decodeSafetensors, encodeSafetensors, type TensorFile } from './safetensors.ts';
+import { OpsmithError, type Tensor, type TensorType } from '../../core/index.ts';
+import { sha256 } from '../platform.ts';
+import { decodeSafetensors, safetensorsPieces, type TensorFile } from './safetensors.ts';
 
 export interface Checkpoint {
   readonly tensors: ReadonlyMap<string, Tensor>;
@@ -21,16 +22,16 @@ function contentsOf({ tensors, optimizer, steps, learningRate }: Checkpoint): Te
 }
 
 async function checksumOf(checkpoint: Checkpoint): Promise<string> {
-  const digest = await crypto.subtle.digest('SHA-256', encodeSafetensors(contentsOf(checkpoint)));
-  return btoa(String.fromCharCode(...new Uint8Array(digest)));
+  return btoa(String.fromCharCode(...(await sha256(safetensorsPieces(contentsOf(checkpoint))))));
 }
 
-export async function encodeCheckpoint(checkpoint: Checkpoint): Promise<Uint8Array> {
+/** The file, in pieces. */
+export async function encodeCheckpoint(checkpoint: Checkpoint): Promise<Uint8Array[]> {
   const { tensors, metadata } = contentsOf(checkpoint);
-  return encodeSafetensors({ tensors, metadata: { ...metadata, sha256: await checksumOf(checkpoint) } });
+  return safetensorsPieces({ tensors, metadata: { ...metadata, sha256: await checksumOf(checkpoint) } });
 }
 
-/** `place` is how errors name the checkpoint. */
+/** Takes `bytes` over. `place` is how errors name the checkpoint. */
 export async function decodeCheckpoint(bytes: Uint8Array, place: string): Promise<Checkpoint> {
   let file: TensorFile;
   try {
@@ -39,22 +40,27 @@ export async function decodeCheckpoint(bytes: Uint8Array, place: string): Promis
     if (!(cause instanceof OpsmithError)) throw cause;
     throw new OpsmithError(`${place} is damaged, or is not a checkpoint: ${cause.message}.`, { cause });
   }
-  const { format, version, optimizer, steps, learningRate, sha256 } = file.metadata;
+  const { format, version, optimizer, steps, learningRate } = file.metadata;
   if (format !== FORMAT) throw new OpsmithError(`${place} is a safetensors file, but not one that a trainer wrote.`);
   if (version !== VERSION)
     throw new OpsmithError(`${place} has format version ${version}, but this opsmith reads version ${VERSION}.`);
   const checkpoint = { tensors: file.tensors, optimizer, steps: Number(steps), learningRate: Number(learningRate) };
-  if (sha256 !== (await checksumOf(checkpoint)))
+  if (file.metadata.sha256 !== (await checksumOf(checkpoint)))
     throw new OpsmithError(`${place} is damaged: its contents do not match its checksum.`);
   return checkpoint;
 }
 
-/** Throws unless `found` has the optimiser and the tensors' types that `wanted` has. */
-export function checkFits(found: Checkpoint, wanted: Pick<Checkpoint, 'optimizer' | 'tensors'>, place: string): void {
-  if (found.optimizer !== wanted.optimizer)
-    throw new OpsmithError(`${place} was trained with ${found.optimizer}, but this trainer uses ${wanted.optimizer}.`);
-  for (const name of new Set([...wanted.tensors.keys(), ...found.tensors.keys()])) {
-    const [theirs, ours] = [found, wanted].map(({ tensors }) => String(tensors.get(name) ?? 'missing'));
+/** Throws unless `found` has this optimiser, and tensors of these types. */
+export function checkFits(
+  found: Checkpoint,
+  optimizer: string,
+  types: ReadonlyMap<string, TensorType>,
+  place: string,
+): void {
+  if (found.optimizer !== optimizer)
+    throw new OpsmithError(`${place} was trained with ${found.optimizer}, but this trainer uses ${optimizer}.`);
+  for (const name of new Set([...types.keys(), ...found.tensors.keys()])) {
+    const [theirs, ours] = [found.tensors.get(name)?.type, types.get(name)].map((type) => String(type ?? 'missing'));
     if (theirs === ours) continue;
     throw new OpsmithError(
       `${place} does not fit this trainer: ${JSON.stringify(name)} is ${theirs} there, and ${ours} here.`,

@@ -16,8 +16,10 @@ export class Random {
 
   /** Float32 values spread evenly from `low` to `high`. */
   uniform(dims: readonly number[], low = 0, high = 1): Tensor<Float32Array> {
-    const next = (): number => low + (high - low) * uniformFloat64(this.#generator);
-    return new Tensor('float32', Float32Array.from({ length: elementCount(dims) }, next), dims);
+    const data = new Float32Array(elementCount(dims));
+    for (let position = 0; position < data.length; position++)
+      data[position] = low + (high - low) * uniformFloat64(this.#generator);
+    return new Tensor('float32', data, dims);
   }
 
   /** He's initial weights, for a layer before a Relu in which each result is a sum over `fanIn` inputs. */

@@ -1,5 +1,6 @@
 // The safetensors format, for float32 tensors: the length of a JSON header, that header, and the tensors' bytes.
 import { elementCount, OpsmithError, Tensor } from '../../core/index.ts';
+import { joinBytes } from '../bytes.ts';
 
 export interface TensorFile {
   readonly tensors: ReadonlyMap<string, Tensor>;
@@ -15,7 +16,8 @@ interface Entry {
 const METADATA_KEY = '__metadata__';
 const LENGTH_BYTES = 8;
 
-export function encodeSafetensors({ tensors, metadata }: TensorFile): Uint8Array<ArrayBuffer> {
+/** The file in pieces, of which all but the first are the tensors' own memory. */
+export function safetensorsPieces({ tensors, metadata }: TensorFile): Uint8Array[] {
   if (tensors.has(METADATA_KEY))
     throw new OpsmithError(`No tensor in a safetensors file can be named ${METADATA_KEY}.`);
   let dataBytes = 0;
@@ -27,11 +29,14 @@ export function encodeSafetensors({ tensors, metadata }: TensorFile): Uint8Array
   const header = new TextEncoder().encode(JSON.stringify({ [METADATA_KEY]: metadata, ...Object.fromEntries(entries) }));
   // Spaces after the header align the data.
   const dataStart = LENGTH_BYTES + Math.ceil(header.length / 8) * 8;
-  const file = new Uint8Array(dataStart + dataBytes).fill(' '.charCodeAt(0), 0, dataStart);
-  new DataView(file.buffer).setBigUint64(0, BigInt(dataStart - LENGTH_BYTES), true);
-  file.set(header, LENGTH_BYTES);
-  for (const [name, entry] of entries) file.set((tensors.get(name) as Tensor).bytes, dataStart + entry.data_offsets[0]);
-  return file;
+  const start = new Uint8Array(dataStart).fill(' '.charCodeAt(0));
+  new DataView(start.buffer).setBigUint64(0, BigInt(dataStart - LENGTH_BYTES), true);
+  start.set(header, LENGTH_BYTES);
+  return [start, ...[...tensors.values()].map(({ bytes }) => bytes)];
+}
+
+export function encodeSafetensors(contents: TensorFile): Uint8Array {
+  return joinBytes(safetensorsPieces(contents));
 }
 
 function parseHeader(bytes: Uint8Array): Record<string, unknown> {
@@ -53,10 +58,12 @@ function decodeTensor(name: string, written: unknown, data: Uint8Array): Tensor 
   if (!areCounts(shape) || !areCounts(offsets) || offsets[1] - offsets[0] !== elementCount(shape) * 4)
     throw fail('has a shape and offsets that do not agree');
   if (offsets[1] > data.length) throw fail('runs past the end of the file');
-  return new Tensor('float32', new Float32Array(new Uint8Array(data.subarray(...offsets)).buffer), shape);
+  const bytes = data.subarray(...offsets);
+  const { buffer, byteOffset } = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
+  return Tensor.view('float32', shape, buffer, byteOffset);
 }
 
-/** Throws an `OpsmithError` whose message is the end of a sentence about the file. */
+/** The tensors may share the file's memory. Throws an `OpsmithError` whose message is the end of a sentence about the file. */
 export function decodeSafetensors(file: Uint8Array): TensorFile {
   if (file.length < LENGTH_BYTES) throw new OpsmithError(`it has only ${file.length} bytes`);
   const dataStart = LENGTH_BYTES + Number(new DataView(file.buffer, file.byteOffset).getBigUint64(0, true));

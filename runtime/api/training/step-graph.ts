@@ -17,7 +17,7 @@ import { TIDY } from '../../graph/optimize.ts';
 import { lowerNode } from '../../graph/passes/lower.ts';
 import { SINK_TRANSPOSES } from '../../graph/passes/sink-transposes.ts';
 import { applyRewrites, type Rewrite } from '../../graph/rewrite.ts';
-import type { NamedType } from '../signature.ts';
+import { type NamedType, namedType } from '../signature.ts';
 import { normalizeByBatch } from './batch-statistics.ts';
 import type { Network } from './network.ts';
 import type { Optimizer } from './optimizers.ts';
@@ -109,7 +109,7 @@ export function buildStepGraph(network: Network, optimizer: Optimizer, pack: OpP
   graph.declareInputs([...inputs, learningRate, step, ...builder.saved]);
   return {
     graph,
-    inputs: inputs.map(({ name, type }) => ({ name, type })),
+    inputs: inputs.map(namedType),
     outputs: [...network.outputs].map(([name, { type }]) => ({ name, type })),
     state: new Map(builder.saved.map((current) => [current.name, builder.initial.get(current) as Tensor])),
   };

@@ -1,8 +1,8 @@
 // A compiled training step, with the state that it keeps in the backend's memory.
 import type { Executable } from '../../backends/backend.ts';
-import { type Guard, OpsmithError, Tensor } from '../../core/index.ts';
+import { type Guard, OpsmithError, Tensor, type TensorType } from '../../core/index.ts';
 import { type Runner, type TensorInfo, tensorInfo } from '../model.ts';
-import { Mismatch, Signature } from '../signature.ts';
+import { requireMatch, Signature } from '../signature.ts';
 import type { Steps } from '../steps.ts';
 import { checkSettings } from './optimizers.ts';
 import type { StepGraph } from './step-graph.ts';
@@ -10,13 +10,14 @@ import type { StepGraph } from './step-graph.ts';
 export class StepRunner implements Runner {
   readonly inputs: readonly TensorInfo[];
   readonly outputs: readonly TensorInfo[];
+  /** In the order in which the program has them. */
+  readonly stateTypes: ReadonlyMap<string, TensorType>;
   steps = 0;
   learningRate: number;
   /** Of the last step. */
   loss = Number.NaN;
   readonly #executable: Executable;
   readonly #signature: Signature;
-  readonly #names: readonly string[];
   /** State that the backend has yet to be given. */
   #pending: readonly Tensor[] | undefined;
   #isDisposed = false;
@@ -27,7 +28,7 @@ export class StepRunner implements Runner {
     this.learningRate = learningRate;
     this.#executable = executable;
     this.#signature = new Signature(step.inputs, guards);
-    this.#names = [...step.state.keys()];
+    this.stateTypes = new Map([...step.state].map(([name, { type }]) => [name, type]));
     this.#pending = [...step.state.values()];
   }
 
@@ -35,17 +36,16 @@ export class StepRunner implements Runner {
   get state(): Map<string, Tensor> {
     if (this.#isDisposed) throw new OpsmithError('The trainer has been disposed, and its weights are gone.');
     const tensors = this.#pending?.map((tensor) => tensor.clone()) ?? this.#executable.state();
-    return new Map(this.#names.map((name, position) => [name, tensors[position]]));
+    return new Map([...this.stateTypes.keys()].map((name, position) => [name, tensors[position]]));
   }
 
   set state(tensors: ReadonlyMap<string, Tensor>) {
-    this.#pending = this.#names.map((name) => tensors.get(name) as Tensor);
+    this.#pending = [...this.stateTypes.keys()].map((name) => tensors.get(name) as Tensor);
   }
 
   *run(feeds: readonly (Tensor | undefined)[]): Steps<Tensor[]> {
     const inputs = feeds as readonly Tensor[];
-    const bindings = this.#signature.match(inputs);
-    if (bindings instanceof Mismatch) throw new OpsmithError(bindings.message);
+    const bindings = requireMatch(this.#signature.match(inputs));
     const empty = this.inputs.find(
       ({ dims }, position) => inputs[position].dims[0] === 0 && typeof dims?.[0] === 'string',
     );

@@ -2,6 +2,7 @@
 import type { BackendName } from '../../backends/backend.ts';
 import { OpsmithError, type Tensor, toValue, Value, type ValueLike } from '../../core/index.ts';
 import type { GraphFunction } from '../../graph/function.ts';
+import { joinBytes } from '../bytes.ts';
 import { Compiler } from '../compiler.ts';
 import { Model, type NamedTensors, type TensorInfo } from '../model.ts';
 import { type ModelOptions, resolveOptions } from '../options.ts';
@@ -87,19 +88,20 @@ export class Trainer implements Disposable {
 
   /** The bytes of a checkpoint, as things stand at the call. */
   async checkpoint(): Promise<Uint8Array> {
-    return encodeCheckpoint(this.#current());
+    return joinBytes(await encodeCheckpoint(this.#current()));
   }
 
   /** Writes a checkpoint. The file is replaced whole or not at all. */
   async save(path: string): Promise<void> {
-    await replaceFile(path, await this.checkpoint());
+    await replaceFile(path, await encodeCheckpoint(this.#current()));
   }
 
   /** Goes on from a checkpoint's path or bytes. One that is refused changes nothing. */
   async restore(source: string | Uint8Array): Promise<void> {
     const place = typeof source === 'string' ? `The checkpoint ${source}` : 'The checkpoint';
-    const found = await decodeCheckpoint(typeof source === 'string' ? await readBinaryFile(source) : source, place);
-    checkFits(found, this.#current(), place);
+    const bytes = typeof source === 'string' ? await readBinaryFile(source) : new Uint8Array(source);
+    const found = await decodeCheckpoint(bytes, place);
+    checkFits(found, this.#optimizer, this.#runner.stateTypes, place);
     this.#runner.state = found.tensors;
     this.#runner.steps = found.steps;
     this.#runner.learningRate = found.learningRate;
