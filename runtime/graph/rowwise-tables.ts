@@ -5,7 +5,9 @@ import {
   fusedScaleKind,
   fusedTrailerBytes,
   fusedValuesPerByte,
+  halvesAsFloats,
   isFloatKind,
+  isHalfKind,
   OpsmithError,
   type StorageKind,
   Tensor,
@@ -23,21 +25,29 @@ function spreadOverLevels(table: Tensor, topLevel: number, scaleKind: StorageKin
     throw new OpsmithError(`A table to quantise must be a matrix of floats, but this is ${table}.`);
   }
   const [rows, columns] = table.dims;
-  const stored = (value: number): number => castFunction('float32', scaleKind)(value) as number;
+  const stored = castFunction('float32', scaleKind) as (value: number) => number;
+  const values = isHalfKind(table.kind)
+    ? halvesAsFloats(table.kind, table.data as Uint16Array)
+    : (table.data as Float32Array);
   const data = new Uint8Array(rows * columns);
   const [scales, offsets]: number[][] = [[], []];
   for (let row = 0; row < rows; row++) {
     const start = row * columns;
-    const values = new Tensor(table.element, table.data.subarray(start, start + columns)).toArray() as number[];
-    const [least, greatest] = [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b), values[0] ?? 0));
+    const end = start + columns;
+    let least = columns > 0 ? values[start] : 0;
+    let greatest = least;
+    for (let position = start; position < end; position++) {
+      least = Math.min(least, values[position]);
+      greatest = Math.max(greatest, values[position]);
+    }
     const offset = stored(least);
     const scale = stored(Math.max(greatest - offset, 0) / topLevel);
     if (!Number.isFinite(offset + scale)) {
       throw new OpsmithError(`Row ${row} runs from ${least} to ${greatest}, which a ${scaleKind} scale cannot cover.`);
     }
-    for (const [column, value] of values.entries()) {
-      data[start + column] = scale === 0 ? 0 : Math.min(Math.max(Math.round((value - offset) / scale), 0), topLevel);
-    }
+    // Storing drops the fraction, so the half rounds to the nearest level.
+    for (let position = start; position < end && scale !== 0; position++)
+      data[position] = Math.min(Math.max((values[position] - offset) / scale + 0.5, 0), topLevel);
     scales.push(scale);
     offsets.push(offset);
   }
@@ -63,14 +73,13 @@ export function quantizeFusedRows(table: Tensor, kind: FusedKind = 'quint8Fused'
     throw new OpsmithError(`${kind} needs an even number of columns, but the table is ${table}.`);
   const size = fusedTrailerBytes(kind) / 2;
   const width = columns / perByte + 2 * size;
-  const [levels, fused] = [data.bytes, new Uint8Array(rows * width)];
-  for (let row = 0; row < rows; row++) {
-    for (let column = 0; column < columns; column++) {
-      fused[row * width + Math.floor(column / perByte)] |=
-        levels[row * columns + column] << (bits * (column % perByte));
-    }
-    fused.set(scales.bytes.subarray(row * size, (row + 1) * size), (row + 1) * width - 2 * size);
-    fused.set(offsets.bytes.subarray(row * size, (row + 1) * size), (row + 1) * width - size);
+  const [levels, scaleBytes, offsetBytes] = [data.bytes, scales.bytes, offsets.bytes];
+  const fused = new Uint8Array(rows * width);
+  for (let row = 0, next = 0, level = 0; row < rows; row++) {
+    for (let column = 0; column < columns; column += perByte, level += perByte)
+      fused[next++] = perByte === 1 ? levels[level] : levels[level] | (levels[level + 1] << bits);
+    for (let byte = 0; byte < size; byte++) fused[next++] = scaleBytes[row * size + byte];
+    for (let byte = 0; byte < size; byte++) fused[next++] = offsetBytes[row * size + byte];
   }
   return new Tensor(kind, fused, [rows, width]);
 }
