@@ -14,15 +14,11 @@ async function exampleProblem(
 ): Promise<string | undefined> {
   const graph = new GraphFunction();
   const { feeds, expected } = addExample(graph, nodeClass, example);
-  const model = await compile(graph, options);
-  try {
-    const results = model.runSync(feeds);
-    return Object.keys(expected)
-      .map((name) => difference(results[name], expected[name]))
-      .find(Boolean);
-  } finally {
-    model.dispose();
-  }
+  using model = await compile(graph, options);
+  const results = model.runSync(feeds);
+  return Object.keys(expected)
+    .map((name) => difference(results[name], expected[name]))
+    .find(Boolean);
 }
 
 function rejectProblem(nodeClass: OperationClass<Node>, wrong: Example): string | undefined {

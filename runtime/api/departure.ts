@@ -2,7 +2,7 @@
 import type { Node, Tensor, Value } from '../core/index.ts';
 import { GraphFunction } from '../graph/function.ts';
 import { compile } from './compile.ts';
-import { relativeError } from './difference.ts';
+import { relativeError, valuesOf } from './difference.ts';
 import type { NamedTensors } from './model.ts';
 import type { ModelOptions } from './options.ts';
 
@@ -73,7 +73,7 @@ export async function findDeparture(
       modelOptions,
     );
     const errors = [...actual].map(([value, tensor]) =>
-      relativeError(tensor.toArray(), (expected.get(value) as Tensor).toArray()),
+      relativeError(valuesOf(tensor), valuesOf(expected.get(value) as Tensor)),
     );
     return errors.reduce((worst, error) => Math.max(worst, Number.isNaN(error) ? Infinity : error), 0);
   };

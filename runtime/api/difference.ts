@@ -1,5 +1,5 @@
 // Compares tensors within the project's tolerances.
-import { isFloatKind, isHalfKind, type Tensor } from '../core/index.ts';
+import { halvesAsFloats, isFloatKind, isHalfKind, type Tensor } from '../core/index.ts';
 
 /** How `actual` departs from `expected`, or undefined if it does not. Types, shapes and integers must be exact. */
 export function difference(
@@ -26,14 +26,41 @@ export function difference(
     : `element ${position} of ${expected} is ${got[position]}, but should be ${wanted[position]}`;
 }
 
-/** The L2 norm of the difference, over that of `expected`. NaN and infinities that both have count as no difference. */
-export function relativeError(actual: ArrayLike<number | bigint>, expected: ArrayLike<number | bigint>): number {
-  let [error, norm] = [0, 0];
-  for (let position = 0; position < expected.length; position++) {
-    const [got, wanted] = [Number(actual[position]), Number(expected[position])];
-    if (!Number.isFinite(wanted) && Object.is(got, wanted)) continue;
-    error += (got - wanted) ** 2;
-    norm += wanted ** 2;
+/** Like `toArray`, but with no copy unless the elements have to be decoded. */
+export function valuesOf({ kind, data }: Tensor): ArrayLike<number | bigint> {
+  return isHalfKind(kind) ? halvesAsFloats(kind, data as Uint16Array) : data;
+}
+
+/** Gathers the L2 norm of a difference, over that of the expected values. */
+export class RelativeError {
+  #difference = 0;
+  #expected = 0;
+
+  /** Both are sums of squares. */
+  add(difference: number, expected: number): this {
+    this.#difference += difference;
+    this.#expected += expected;
+    return this;
   }
-  return error === 0 ? 0 : Math.sqrt(error / norm);
+
+  /** NaN and infinities that both have count as no difference. */
+  compare(actual: ArrayLike<number | bigint>, expected: ArrayLike<number | bigint>): this {
+    let [difference, norm] = [0, 0];
+    for (let position = 0; position < expected.length; position++) {
+      const got = Number(actual[position]);
+      const wanted = Number(expected[position]);
+      if (!Number.isFinite(wanted) && Object.is(got, wanted)) continue;
+      difference += (got - wanted) ** 2;
+      norm += wanted ** 2;
+    }
+    return this.add(difference, norm);
+  }
+
+  get value(): number {
+    return this.#difference === 0 ? 0 : Math.sqrt(this.#difference / this.#expected);
+  }
+}
+
+export function relativeError(actual: ArrayLike<number | bigint>, expected: ArrayLike<number | bigint>): number {
+  return new RelativeError().compare(actual, expected).value;
 }

@@ -1,9 +1,6 @@
 // Builds the `examples` and `rejects` of definitions into functions that can be run.
 import {
-  type ElementKind,
   type ElementType,
-  type ElementValue,
-  isQuantizedKind,
   type MemberInfo,
   type Node,
   type OperandInfo,
@@ -12,33 +9,13 @@ import {
   TensorType,
 } from '../core/index.ts';
 import type { GraphFunction } from '../graph/function.ts';
+import { elementOf, readLiteral, type TensorLiteral } from './tensor-literal.ts';
 
 export type Example = Readonly<Record<string, unknown>>;
 
-/** A tensor in full. Nested lists alone stand for `values`. Write integers beyond 2^53 as strings. */
-interface TensorSpec {
-  readonly kind?: ElementKind;
-  readonly scale?: number;
-  readonly offset?: number;
-  readonly dims?: readonly number[];
-  readonly values?: unknown;
-}
-
-function elementOf({ kind, scale = 1, offset = 0 }: TensorSpec): ElementType | undefined {
-  return kind !== undefined && isQuantizedKind(kind) ? { kind, scale, offset } : kind;
-}
-
-function nestedShape(values: unknown): number[] {
-  return Array.isArray(values) ? [values.length, ...nestedShape(values[0])] : [];
-}
-
 export function exampleTensor(written: unknown, usualElement: ElementType): Tensor {
-  const spec: TensorSpec =
-    typeof written === 'object' && !Array.isArray(written) ? (written as TensorSpec) : { values: written };
-  const values = [spec.values ?? []]
-    .flat(16)
-    .map((value) => (typeof value === 'string' ? BigInt(value) : (value as ElementValue)));
-  return new Tensor(elementOf(spec) ?? usualElement, values, spec.dims ?? nestedShape(spec.values));
+  const { element = usualElement, values, dims } = readLiteral(written);
+  return new Tensor(element, values, dims);
 }
 
 /** float32 where the operand allows it, then int64, and otherwise its first kind. */
@@ -50,9 +27,9 @@ function usualElement({ kinds = ['float32'] }: OperandInfo): ElementType {
 
 export function exampleMember(info: MemberInfo, written: unknown): unknown {
   if (typeof written !== 'object' || Array.isArray(written)) return written;
-  const spec = written as TensorSpec;
-  const element = elementOf(spec) ?? 'float32';
-  return info.type === 'type' ? new TensorType(element, spec.dims ?? []) : element;
+  const literal = written as TensorLiteral;
+  const element = elementOf(literal) ?? 'float32';
+  return info.type === 'type' ? new TensorType(element, literal.dims ?? []) : element;
 }
 
 /** The arguments of an example. `place` turns each input tensor into an operand. */

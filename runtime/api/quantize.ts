@@ -12,6 +12,7 @@ import {
   type TensorStatistics,
 } from '../graph/quantization/profile.ts';
 import { compile } from './compile.ts';
+import { RelativeError, valuesOf } from './difference.ts';
 import type { NamedTensors } from './model.ts';
 import { type ModelOptions, mergePacks } from './options.ts';
 
@@ -115,21 +116,6 @@ export async function calibrate(
   return { settings, samples: count, layers: entries };
 }
 
-class ErrorSum {
-  #difference = 0;
-  #reference = 0;
-
-  /** Both are sums of squares. */
-  add(difference: number, reference: number): void {
-    this.#difference += difference;
-    this.#reference += reference;
-  }
-
-  get error(): number {
-    return this.#difference === 0 ? 0 : Math.sqrt(this.#difference / this.#reference);
-  }
-}
-
 /** Compares the model as `profile` quantises it with the float model. */
 export async function measureQuantization(
   graph: GraphFunction,
@@ -138,7 +124,7 @@ export async function measureQuantization(
   options: SampleOptions = {},
 ): Promise<QuantizationReport> {
   const probed = optimizedCopy(graph, options);
-  const outputs = probed.outputs.map(({ name }) => ({ name, sum: new ErrorSum() }));
+  const outputs = probed.outputs.map(({ name }) => ({ name, sum: new RelativeError() }));
   const quantizer = new Quantizer(probed, profile);
   const addSumOfSquares = (name: string, value: Value): string => {
     const batch = probed.createMul({ lhs: value, rhs: value });
@@ -147,7 +133,7 @@ export async function measureQuantization(
   const layers = quantizer.layers.map((layer, position) => {
     const { result } = probed.createSub({ lhs: quantizer.addQuantized(layer), rhs: layer.result });
     const probes = [result, layer.result].map((value, part) => addSumOfSquares(`${PROBE}${position} ${part}`, value));
-    return { name: layer.profile.name, probes, sum: new ErrorSum() };
+    return { name: layer.profile.name, probes, sum: new RelativeError() };
   });
 
   using floatModel = await compile(probed, modelOptions(options));
@@ -156,12 +142,11 @@ export async function measureQuantization(
     const [expected, actual] = [await floatModel.run(sample), await quantizedModel.run(sample)];
     for (const { probes, sum } of layers)
       sum.add(Number(expected[probes[0]].data[0]), Number(expected[probes[1]].data[0]));
-    for (const { name, sum } of outputs) {
-      const values = actual[name].toArray();
-      for (const [position, value] of expected[name].toArray().entries())
-        sum.add((Number(values[position]) - Number(value)) ** 2, Number(value) ** 2);
-    }
+    for (const { name, sum } of outputs) sum.compare(valuesOf(actual[name]), valuesOf(expected[name]));
   });
-  const errorOf = ({ name, sum }: { name: string; sum: ErrorSum }): QuantizationError => ({ name, error: sum.error });
+  const errorOf = ({ name, sum }: { name: string; sum: RelativeError }): QuantizationError => ({
+    name,
+    error: sum.value,
+  });
   return { layers: layers.map(errorOf).sort((a, b) => b.error - a.error), outputs: outputs.map(errorOf) };
 }

@@ -119,13 +119,9 @@ async function compareSides(
   if (replacement === undefined) return 'the rule does not apply to it';
   graph.createOutput('matched', matched);
   graph.createOutput('replacement', replacement as Value);
-  const model = await compile(graph, { ...options, optimize: false });
-  try {
-    const results = model.runSync(feeds);
-    return difference(results.replacement, results.matched) ?? zeroSignDifference(results.replacement, results.matched);
-  } finally {
-    model.dispose();
-  }
+  using model = await compile(graph, { ...options, optimize: false });
+  const results = model.runSync(feeds);
+  return difference(results.replacement, results.matched) ?? zeroSignDifference(results.replacement, results.matched);
 }
 
 /** What is wrong with `rule`, trying each example on each of its patterns and alternatives. */

@@ -6,7 +6,7 @@ import type { Compiler } from './compiler.ts';
 import { type TensorInfo, tensorInfo } from './model.ts';
 import type { OpenedModel } from './opened-model.ts';
 import type { Program, RunContext } from './program.ts';
-import { Mismatch, requireMatch, Signature } from './signature.ts';
+import { Mismatch, namedType, requireMatch, Signature } from './signature.ts';
 import type { Steps } from './steps.ts';
 
 export class TfliteRunner implements OpenedModel {
@@ -20,8 +20,7 @@ export class TfliteRunner implements OpenedModel {
   constructor(graph: GraphFunction, compiler: Compiler) {
     this.inputs = graph.inputs.map(tensorInfo);
     this.outputs = graph.outputs.map(tensorInfo);
-    const inputs = graph.inputs.map(({ name, type }) => ({ name, type }));
-    this.#signature = new Signature(inputs, [...graph.guards.values()]);
+    this.#signature = new Signature(graph.inputs.map(namedType), [...graph.guards.values()]);
     this.#graph = graph;
     this.#compiler = compiler;
   }

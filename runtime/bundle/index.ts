@@ -9,7 +9,7 @@ import { OpsmithError } from '../core/index.ts';
 import type { GraphFunction } from '../graph/function.ts';
 import { cBundle } from './c-source.ts';
 import { nodeBundle, wasmBundle } from './javascript.ts';
-import { type BundleFiles, planBundle } from './plan.ts';
+import { type BundleFiles, type BundlePlan, planBundle } from './plan.ts';
 
 export const BUNDLE_TARGETS = ['wasm', 'node', 'c'] as const;
 
@@ -21,11 +21,11 @@ export interface BundleOptions extends Omit<ModelOptions, 'backend'> {
   readonly name?: string;
 }
 
-function cpuOf({ target, cpu }: BundleOptions, usual: () => TargetName): Target {
+function cpuOf({ target, cpu }: BundleOptions, usual: TargetName): Target {
   const choices = Object.keys(targets).filter((name) => name.startsWith('wasm') === (target === 'wasm'));
   if (cpu !== undefined && !choices.includes(cpu))
     throw new OpsmithError(`The target ${target} has no cpu "${cpu}". Use one of ${choices.join(', ')}.`);
-  return targets[cpu ?? usual()];
+  return targets[cpu ?? usual];
 }
 
 /** Symbolic sizes stay symbolic. Returns the files by name, and writes nothing. */
@@ -35,32 +35,17 @@ export async function createBundle(graph: GraphFunction, options: BundleOptions)
     throw new OpsmithError(
       `A bundle's name is letters, digits, "_", "-" and ".", but this is ${JSON.stringify(name)}.`,
     );
-  if (target === 'wasm')
-    return wasmBundle(
-      planBundle(
-        graph,
-        cpuOf(options, () => 'wasm'),
-        threads ?? 1,
-        options,
-      ),
-      name,
-    );
+  const plan = (usualCpu: TargetName, usualThreads: number): BundlePlan =>
+    planBundle(graph, cpuOf(options, usualCpu), threads ?? usualThreads, options);
+  if (target === 'wasm') return wasmBundle(plan('wasm', 1), name);
   if (target === 'c') {
     if ((threads ?? 1) !== 1) throw new OpsmithError('A C bundle runs on one thread.');
-    return cBundle(
-      planBundle(
-        graph,
-        cpuOf(options, () => 'generic'),
-        1,
-        options,
-      ),
-      name,
-    );
+    return cBundle(plan('generic', 1), name);
   }
   if (target !== 'node') throw new OpsmithError(`Unknown target "${target}". Use one of ${BUNDLE_TARGETS.join(', ')}.`);
   const cache = openLibraryCache();
-  const cpu = cpuOf(options, () => loadAddon(buildAddon(cache)).bestTarget());
-  return nodeBundle(planBundle(graph, cpu, threads ?? defaultThreads(), options), name, cache);
+  const bestCpu = loadAddon(buildAddon(cache)).bestTarget();
+  return nodeBundle(plan(bestCpu, defaultThreads()), name, cache);
 }
 
 /** Replaces no file until all have been written. */

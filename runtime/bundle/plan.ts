@@ -1,6 +1,7 @@
 // What every kind of bundle starts from: the program for one target, and its packed weights.
 import { Compiler } from '../api/compiler.ts';
 import { type ModelOptions, resolveOptions } from '../api/options.ts';
+import { namedType } from '../api/signature.ts';
 import { numberKernels } from '../backends/cpu/host/engine-host.ts';
 import { schedulerFunctions } from '../backends/cpu/host/scheduler.ts';
 import type { LoopFunction, Target } from '../backends/cpu/loop/index.ts';
@@ -46,8 +47,8 @@ export function planBundle(graph: GraphFunction, target: Target, threads: number
 
   const functions = [...kernels, ...schedulerFunctions(target)];
   const manifest: Manifest = {
-    inputs: source.inputs.map(({ name, type }) => ({ name, type })),
-    outputs: source.outputs.map(({ name, type }) => ({ name, type })),
+    inputs: source.inputs.map(namedType),
+    outputs: source.outputs.map(namedType),
     guards: [...fn.guards.values()],
     image,
     kernelCount: kernels.length,

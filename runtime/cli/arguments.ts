@@ -1,10 +1,10 @@
 // The arguments that several commands share.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { exampleTensor } from '../api/examples.ts';
 import type { LoadOptions } from '../api/load-model.ts';
 import { loadProfile } from '../api/profile-file.ts';
+import { readLiteral } from '../api/tensor-literal.ts';
 import { BACKEND_NAMES, type BackendName } from '../backends/backend.ts';
-import type { Tensor } from '../core/index.ts';
+import { Tensor } from '../core/index.ts';
 
 export function parseCount(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
@@ -16,8 +16,16 @@ export function parsePositive(text: string): number {
   return Number(text);
 }
 
+/** The sizes of named axes. */
+export type Sizes = Record<string, number>;
+
+export function sizeOf(size: number | string, sizes: Sizes): number | undefined {
+  if (typeof size === 'number') return size;
+  return Object.hasOwn(sizes, size) ? sizes[size] : undefined;
+}
+
 /** `batch=8,sequence=500`. */
-export function parseSizes(text: string, earlier: Record<string, number> = {}): Record<string, number> {
+export function parseSizes(text: string, earlier: Sizes = {}): Sizes {
   const entries = text.split(',').map((entry) => {
     const [, name, size] = /^\s*(.+?)\s*=\s*(\d+)\s*$/.exec(entry) ?? [];
     if (name === undefined) throw new InvalidArgumentError('Write it as in batch=8,sequence=500.');
@@ -31,7 +39,8 @@ function parseConstant(text: string, earlier: Record<string, Tensor> = {}): Reco
   const [, name, value] = /^([^=]+)=(.*)$/.exec(text) ?? [];
   try {
     const element = /true|false/.test(value) ? 'bool' : value.includes('.') ? 'float32' : 'int64';
-    return { ...earlier, [name]: exampleTensor(JSON.parse(value), element) };
+    const literal = readLiteral(JSON.parse(value));
+    return { ...earlier, [name]: new Tensor(literal.element ?? element, literal.values, literal.dims) };
   } catch {
     throw new InvalidArgumentError('Write it as in sr=16000 or scales=[1.0,2.0].');
   }
@@ -47,7 +56,7 @@ export interface ModelArguments {
   readonly constant?: Record<string, Tensor>;
   readonly backend?: BackendName;
   readonly threads?: number;
-  readonly dims: Record<string, number>;
+  readonly dims: Sizes;
   readonly input: readonly string[];
   readonly json?: boolean;
   readonly quantization?: LoadOptions['quantization'];

@@ -17,7 +17,7 @@ async function bench(path: string, options: BenchArguments): Promise<void> {
   const loadStart = performance.now();
   using model = await loadModel(path, loadOptionsOf(options));
   const load = performance.now() - loadStart;
-  const feeds = makeFeeds(model.inputs, options);
+  const feeds = await makeFeeds(model.inputs, options);
   const timeRun = async (): Promise<number> => {
     const start = performance.now();
     await model.run(feeds);

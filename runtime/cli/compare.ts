@@ -18,7 +18,7 @@ async function compare(path: string, options: CompareArguments): Promise<void> {
   const { constants, ...modelOptions } = loadOptionsOf(options);
   const { dims, tolerance } = options;
   const graph = await importGraph(path, { dims, constants });
-  const feeds = makeFeeds(graph.inputs.map(tensorInfo), options);
+  const feeds = await makeFeeds(graph.inputs.map(tensorInfo), options);
   const { error, departure } = await withProgress('Comparing', mostRuns(graph), 'runs at most', (progress) =>
     findDeparture(graph, feeds, { ...modelOptions, ...progress, tolerance }),
   );

@@ -5,11 +5,11 @@ import { importGraph } from '../api/load-model.ts';
 import { targets } from '../backends/cpu/loop/index.ts';
 import { BUNDLE_TARGETS, type BundleOptions, createBundle, writeBundle } from '../bundle/index.ts';
 import type { Tensor } from '../core/index.ts';
-import { constantOption, parseCount, parseSizes, withQuantization } from './arguments.ts';
+import { constantOption, parseCount, parseSizes, type Sizes, withQuantization } from './arguments.ts';
 
 interface CompileArguments extends Pick<BundleOptions, 'target' | 'cpu' | 'name' | 'threads' | 'quantization'> {
   readonly out: string;
-  readonly dims?: Record<string, number>;
+  readonly dims?: Sizes;
   readonly constant?: Record<string, Tensor>;
   readonly json?: boolean;
 }

@@ -1,5 +1,4 @@
 // `opsmith profile`: where a model's time goes, step by step, against what this machine can do.
-
 import { Command } from 'commander';
 import { compile } from '../api/compile.ts';
 import { loadModel } from '../api/load-model.ts';
@@ -86,7 +85,7 @@ function chromeTrace(steps: readonly StepProfile[]): string {
 async function profile(path: string, options: ProfileArguments): Promise<void> {
   if (options.backend === 'interpreter') throw new OpsmithError('Only the native and wasm backends have a profile.');
   using model = await loadModel(path, loadOptionsOf(options));
-  const steps = typicalSteps(model, makeFeeds(model.inputs, options), 1000);
+  const steps = typicalSteps(model, await makeFeeds(model.inputs, options), 1000);
   const peak = await measurePeak({ backend: options.backend, threads: options.threads });
   if (options.trace !== undefined) await replaceFile(options.trace, chromeTrace(steps));
   if (options.json) {

@@ -9,16 +9,14 @@ import { calibrate, measureQuantization, type QuantizationError } from '../api/q
 import { OpsmithError } from '../core/index.ts';
 import { type QuantizationSettings, SETTING_CHOICES } from '../graph/quantization/profile.ts';
 import { constantOption, type ModelArguments, parseCount, withCompilerArguments } from './arguments.ts';
-import { readTensorFile } from './feeds.ts';
 import { withProgress } from './progress.ts';
+import { readTensorFile, TENSOR_ENDINGS } from './tensor-files.ts';
 
 interface QuantizeArguments extends Omit<ModelArguments, 'input'>, Partial<QuantizationSettings> {
   readonly samples: string;
   readonly output?: string;
   readonly top: number;
 }
-
-const TENSOR_ENDINGS = ['.npy', '.json', '.png', '.jpg', '.jpeg'];
 
 function entriesOf(folder: string): string[] {
   try {
@@ -62,11 +60,11 @@ async function quantize(path: string, options: QuantizeArguments): Promise<void>
   const graph = await importGraph(path, { dims, constants: options.constant });
   const inputs = graph.inputs.map(tensorInfo);
   const files = findSamples(options.samples, inputs);
-  function* samples(): Iterable<NamedTensors> {
-    for (const paths of files)
-      yield Object.fromEntries(
-        inputs.map((input, position) => [input.name, readTensorFile(paths[position], input, dims)]),
-      );
+  async function* samples(): AsyncIterable<NamedTensors> {
+    for (const paths of files) {
+      const tensors = await Promise.all(inputs.map((input, position) => readTensorFile(paths[position], input, dims)));
+      yield Object.fromEntries(inputs.map(({ name }, position) => [name, tensors[position]]));
+    }
   }
 
   const profile = await withProgress('Calibrating', files.length, 'samples', (progress) =>

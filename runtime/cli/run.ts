@@ -1,18 +1,17 @@
 // `opsmith run`: runs a model once and prints its outputs.
 import { Command } from 'commander';
 import { loadModel } from '../api/load-model.ts';
-import type { Tensor } from '../core/index.ts';
+import { Tensor } from '../core/index.ts';
 import { loadOptionsOf, type ModelArguments, withModelArguments } from './arguments.ts';
 import { makeFeeds } from './feeds.ts';
 
 const SHOWN_ELEMENTS = 8;
 
 function preview(tensor: Tensor): string {
-  const values = tensor.toArray();
-  const shown = values
-    .slice(0, SHOWN_ELEMENTS)
+  const shown = new Tensor(tensor.element, tensor.data.subarray(0, SHOWN_ELEMENTS))
+    .toArray()
     .map((value) => (Number.isInteger(Number(value)) ? value : Number(value).toPrecision(5)));
-  return `${shown.join(' ')}${values.length > SHOWN_ELEMENTS ? ' ...' : ''}`;
+  return `${shown.join(' ')}${tensor.data.length > SHOWN_ELEMENTS ? ' ...' : ''}`;
 }
 
 /** JSON has no NaN, infinities or 64-bit integers, so those that it cannot hold become strings. */
@@ -28,7 +27,7 @@ function toJson(tensor: Tensor): object {
 
 async function run(path: string, options: ModelArguments): Promise<void> {
   using model = await loadModel(path, loadOptionsOf(options));
-  const feeds = makeFeeds(model.inputs, options);
+  const feeds = await makeFeeds(model.inputs, options);
   const start = performance.now();
   const outputs = Object.entries(await model.run(feeds));
   const milliseconds = performance.now() - start;

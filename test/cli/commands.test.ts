@@ -48,6 +48,13 @@ it('run reads JSON, with a byte-order mark too, and .npy', () => {
   }
 });
 
+it('run reads back what it prints as JSON, NaN and infinities too', () => {
+  write('same.onnx', onnxModel({ inputs: { x: 'float32[3]' }, nodes: [['Identity', 'x', 'y']], outputs: ['y'] }));
+  const printed = { kind: 'float32', dims: [3], values: ['NaN', '-Infinity', 0.5] };
+  write('printed.json', JSON.stringify(printed));
+  expect(json('run same.onnx --backend wasm -i printed.json').outputs.y).toEqual(printed);
+});
+
 it("run brings a picture to the input's size", () => {
   const picture = new PNG({ width: 9, height: 7 });
   picture.data.fill(Buffer.of(255, 0, 51, 255));
