@@ -1,6 +1,6 @@
 // Gets the bytes of a model from wherever the application has it.
 import { OpsmithError, Tensor } from '../core/index.ts';
-import type { ExternalData } from '../import/onnx/read/tensors.ts';
+import type { ExternalData } from '../import/onnx/model.ts';
 import { HAS_FILES, readModelFile } from './platform.ts';
 
 /** A path, a URL or the file's bytes. */

@@ -1,6 +1,9 @@
 // An ONNX model once it is read: names resolved, local functions inlined and tensors decoded.
 import { OpsmithError, type StorageKind, type Tensor } from '../../core/index.ts';
 
+/** As many of the bytes of a weight file as there are, in memory of their own or deferred. */
+export type ExternalData = (location: string, offset: number, length: number) => Tensor;
+
 /** What a file declares of a value. Anything may be left out. */
 export interface DeclaredType {
   readonly element?: StorageKind;

@@ -15,10 +15,11 @@ import {
 import { OpsmithError, Tensor } from '../../../core/index.ts';
 import { LIMITS } from '../../../core/limits.ts';
 import type { Problems } from '../../problems.ts';
+import type { ExternalData } from '../model.ts';
 import { type Attribute, type DeclaredType, describeNode, OnnxGraph, type OnnxNode, type Wire } from '../model.ts';
 import { dataTypeName, kindOfDataType, kindOfNarrowType } from './data-types.ts';
 import { Scope } from './scope.ts';
-import { decodeSparseTensor, decodeTensor, type ExternalData } from './tensors.ts';
+import { decodeSparseTensor, decodeTensor } from './tensors.ts';
 
 export interface ReadOptions {
   readonly problems: Problems;

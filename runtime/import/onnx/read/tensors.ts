@@ -12,10 +12,8 @@ import {
 } from '../../../core/index.ts';
 import { checkTensorSize } from '../../../core/limits.ts';
 import { unpackNibbles } from '../../nibbles.ts';
+import type { ExternalData } from '../model.ts';
 import { dataTypeName, kindOfDataType, kindOfNarrowType } from './data-types.ts';
-
-/** As many of the bytes of a weight file as there are, in memory of their own or deferred. */
-export type ExternalData = (location: string, offset: number, length: number) => Tensor;
 
 /** From this size on, a field's tag and length take at least four bytes. */
 const MOVABLE_BYTES = 1 << 14;
