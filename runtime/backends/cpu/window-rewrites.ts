@@ -121,7 +121,8 @@ function wantsPaddedRows(pool: Pool): boolean {
 
 /** For a pool along the rows alone. Fusion has the step before it write straight into the padded rows. */
 function withPaddedRows(pool: Pool, graph: GraphFunction): Value | undefined {
-  if (!wantsPaddedRows(pool)) return undefined;
+  const outerAxes = range(pool.kernels.length - 1);
+  if (!wantsPaddedRows(pool) || outerAxes.some((outer) => hasWindowAlong(pool, outer))) return undefined;
   const rank = pool.input.dims.length;
   const axis = rank - (isChannelsFirst(pool.layout) ? 1 : 2);
   const { before, after } = rowPadding(pool);
