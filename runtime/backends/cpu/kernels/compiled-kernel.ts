@@ -11,7 +11,7 @@ export type Epilogue = (sums: readonly Value[], row: Operand, column: Operand, c
 
 /** Where a kernel's fusible result goes, seen as rows of its last axis. */
 export interface FusedResult {
-  /** The first element. No input of the kernel or of its epilogue overlaps the result. */
+  /** The first element. No input of the kernel overlaps the result, but its epilogue may read what it replaces. */
   readonly address: Argument;
   /** What the epilogue gives, which need not be the kind of the kernel's own result. */
   readonly element: MemoryKind;

@@ -1,7 +1,7 @@
 // Takes a nest into a hand-written kernel next to it: as its epilogue, or as a view of one of its operands.
 import { sameDim, sameShape } from '../../../core/index.ts';
 import { loadsOf, type Memory } from '../formula/expression.ts';
-import type { Nest } from '../formula/nest.ts';
+import { type Nest, readsInStep } from '../formula/nest.ts';
 import { asEpilogue, type FusedEpilogue } from './epilogue.ts';
 import { viewAfter, viewBefore } from './row-view.ts';
 import { canBeRecomputed, type FusionContext } from './schedule.ts';
@@ -49,8 +49,12 @@ function absorbConsumer(
 
 export function becomeEpilogue(context: FusionContext, consumer: NestUnit): boolean {
   const match = kernelBefore(context, consumer.nest, [consumer]);
-  if (match) absorbConsumer(context, match.unit, consumer, { epilogue: match.epilogue });
-  return match !== undefined;
+  if (match === undefined) return false;
+  const { unit, epilogue } = match;
+  const isOwn = (memory: Memory): boolean => unit.reads.includes(memory) || unit.writes.includes(memory);
+  const readInStep = consumer.reads.filter((memory) => !isOwn(memory) && readsInStep(consumer.nest, memory));
+  absorbConsumer(context, unit, consumer, { epilogue, readInStep });
+  return true;
 }
 
 export function becomeResultView(context: FusionContext, consumer: NestUnit): boolean {
@@ -101,7 +105,10 @@ export function inlineProducer({ target, regions, schedule }: FusionContext, con
       (consumer.epilogue && loadsOf(consumer.epilogue.value).some((load) => load.memory === memory));
     if (!isWhole || isReadElsewhere || (producer.epilogue && producer.epilogue.kind !== 'float32')) continue;
     const reads = [...consumer.reads.filter((read) => read !== memory), ...producer.reads];
-    schedule.replace(consumer, [{ ...consumer, producer, reads, instructions: instructionsOf(consumer, producer) }]);
+    const readInStep = consumer.readInStep?.filter((read) => !producer.reads.includes(read));
+    schedule.replace(consumer, [
+      { ...consumer, producer, reads, readInStep, instructions: instructionsOf(consumer, producer) },
+    ]);
     schedule.replace(producer, []);
     return;
   }

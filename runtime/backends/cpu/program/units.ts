@@ -36,6 +36,8 @@ export interface NestUnit extends UnitOf<'nest'> {
 export interface KernelUnit extends UnitOf<'kernel'> {
   readonly kernel: CompiledKernel;
   readonly epilogue?: FusedEpilogue;
+  /** What only the epilogue reads, and only at the place that it then writes, such as a residual. */
+  readonly readInStep?: readonly Memory[];
   /** The kernel whose result this one computes for itself. */
   readonly producer?: KernelUnit;
   readonly views: ReadonlyMap<TensorBuffer, RowView>;
