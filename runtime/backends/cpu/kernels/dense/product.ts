@@ -201,6 +201,7 @@ class ProductLoops {
     const allDepth = this.#pairing?.depth ?? depth.mul(segments);
     const weights = this.#weights.at(this.#geometry.weightMatrix(batch).mul(padded).add(column).mul(allDepth));
     const end = blockRows.atMost(start.add(sliceRows));
+    const isLarge = this.#sizes.rows.mul(padded).gt(target.level2Bytes / floatBytes);
     const pairing = this.#pairing && {
       isPaired: builder.loadIndex(this.#kept.at(kept.isPaired)).ne(0),
       corrections: this.#pairing.corrections.at(column),
@@ -222,6 +223,8 @@ class ProductLoops {
           vectors,
           lastLanes,
         };
+        // The processor does not foresee a walk down a narrow strip of a result that is too large for the cache.
+        if (target.prefetches) builder.if(isLarge, () => this.#writer.prefetch(sums));
         multiplyPanel(builder, {
           ...sums,
           rowAddresses: this.#rowAddresses.at(row),

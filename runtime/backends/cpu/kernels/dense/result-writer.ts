@@ -1,8 +1,17 @@
 // The way out of every dense kernel: sums that are still in the cache are finished, get their epilogue, and are stored.
 
 import type { TensorBuffer } from '../../../../core/index.ts';
+import { cacheLineBytes } from '../../host/layout.ts';
 import type { StepBuilder } from '../../host/step.ts';
-import { type MemoryKind, type Operand, type Pointer, packBytes, times, type Value } from '../../loop/index.ts';
+import {
+  type MemoryKind,
+  memoryKinds,
+  type Operand,
+  type Pointer,
+  packBytes,
+  times,
+  type Value,
+} from '../../loop/index.ts';
 import type { Epilogue, FusedResult, StepContext } from '../compiled-kernel.ts';
 
 /** Some rows of sums, `vectors` wide, that belong at `column` of the result. */
@@ -94,14 +103,29 @@ export class RowFinisher {
 }
 
 export class ResultWriter {
+  readonly #builder: StepBuilder;
   readonly #result: Pointer;
   readonly #rowStride: Value;
   readonly #finisher: RowFinisher;
 
   constructor(builder: StepBuilder, result: FusedResult, finish: Finish) {
+    this.#builder = builder;
     this.#result = builder.pointer(result.address, result.element);
     this.#rowStride = builder.argument(result.rowStride);
     this.#finisher = new RowFinisher(builder, finish, result.epilogue(builder), result);
+  }
+
+  /** Asks for the lines that the next block of as many rows will be written to. */
+  prefetch({ rows, resultRow, column, vectors }: SumBlock): void {
+    const builder = this.#builder;
+    const bytes = vectors * builder.target.lanes * memoryKinds[this.#result.element].bytes;
+    builder.repeat(rows, (position) => {
+      const start = this.#result
+        .at(column)
+        .at(resultRow(position.add(rows)).mul(this.#rowStride))
+        .as('u8');
+      times(Math.ceil(bytes / cacheLineBytes), (line) => builder.prefetch(start.at(line * cacheLineBytes), 2));
+    });
   }
 
   write(block: SumBlock): void {
