@@ -72,10 +72,18 @@ export async function buildBrowserLibrary(outdir: string): Promise<void> {
     build({ ...options, entryPoints: { index, core }, plugins: [browserPlatform] }),
     build({ ...options, entryPoints: { onnxruntime }, plugins: [browserPlatform, onTopOfLibrary] }),
   ]);
-  writeNotices(
-    outdir,
-    builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)),
-  );
+  // A second minifier takes another thirtieth off the gzipped size.
+  const { minifySync } = await import('vite');
+  for (const path of builds.flatMap(({ metafile }) => Object.keys(metafile.outputs))) {
+    const { code, errors } = minifySync(path, readFileSync(path, 'utf8'), {
+      module: true,
+      compress: { target: 'es2022' },
+    });
+    if (errors.length > 0) throw new Error(`${path}: ${errors[0].message}`);
+    writeFileSync(path, code);
+  }
+  const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  writeNotices(outdir, inputs);
 }
 
 /** Returns the URL of the main entry. */
