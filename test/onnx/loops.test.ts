@@ -51,6 +51,20 @@ describeBackends('loops', (backend) => {
     expect(() => run(1)).toThrow('the sequence is empty');
   });
 
+  it('two outputs that are one value do not share memory', async () => {
+    using model = await load({
+      inputs: { x: 'float32[1]' },
+      nodes: [
+        ['Neg', 'x', 'y'],
+        ['Identity', 'y', 'z'],
+      ],
+      outputs: ['y', 'z'],
+    });
+    const { y, z } = model.runSync({ x: floats([2]) });
+    y.data[0] = 0;
+    expect(z.toArray()).toEqual([-2]);
+  });
+
   it('a body reads the large tensor that it captures as that is in each run', async () => {
     const body: GraphSpec = {
       inputs: { i: 'int64[]', on: 'bool[]', sum: '' },

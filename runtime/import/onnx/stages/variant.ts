@@ -1,7 +1,7 @@
 // A stage as compiled for some of its possible inputs.
 import type { Compiler } from '../../../api/compiler.ts';
 import { Program, type RunContext } from '../../../api/program.ts';
-import { Mismatch, type NamedType, Signature } from '../../../api/signature.ts';
+import { Mismatch, type NamedType, namedType, Signature } from '../../../api/signature.ts';
 import type { Steps } from '../../../api/steps.ts';
 import type { Executable } from '../../../backends/backend.ts';
 import { settled } from '../../../core/deferred.ts';
@@ -11,7 +11,8 @@ import { type Fact, matchFacts } from './oracle.ts';
 import { GivenSequence, type Trace } from './trace.ts';
 
 /** Where a result comes from: the program's outputs, the stage's inputs, or a constant. */
-type Source = { readonly output: number } | { readonly input: number } | { readonly tensor: Tensor };
+type Source =
+  { readonly output: number; readonly isRepeat?: boolean } | { readonly input: number } | { readonly tensor: Tensor };
 
 /** A tensor, a sequence that the stage makes, the input that is a sequence and is passed on, or nothing. */
 type Result = Source | { readonly items: readonly Source[] } | { readonly sequence: number } | undefined;
@@ -43,20 +44,23 @@ export class Variant {
   static *compile(trace: Trace, structure: readonly Structure[], compiler: Compiler): Steps<Variant> {
     const { graph, placeholders, facts } = trace;
     const positions = new Map(placeholders.map((placeholder, position) => [placeholder, position]));
-    let outputCount = 0;
+    const outputs = new Map<Value, number>();
     const sourceOf = (value: Value, name: string): Source => {
       if (value instanceof Placeholder) return { input: positions.get(value) as number };
       if (value instanceof Constant) return { tensor: settled(value.tensor) };
+      const earlier = outputs.get(value);
+      if (earlier !== undefined) return { output: earlier, isRepeat: true };
       graph.createOutput(name, value);
-      return { output: outputCount++ };
+      outputs.set(value, outputs.size);
+      return { output: outputs.size - 1 };
     };
     const results = [...trace.results].map(([{ name }, carried]): Result => {
       if (carried instanceof GivenSequence) return { sequence: carried.input };
       if (carried instanceof Sequence) return { items: carried.items.map((item) => sourceOf(item, name)) };
       return carried && sourceOf(carried, name);
     });
-    const program = outputCount > 0 ? yield* compiler.compile(graph) : undefined;
-    const inputs = placeholders.map(({ name, type }) => ({ name, type }));
+    const program = outputs.size > 0 ? yield* compiler.compile(graph) : undefined;
+    const inputs = placeholders.map(namedType);
     return new Variant({
       structure,
       signature: new Signature(inputs, program?.signature.guards ?? [...graph.guards.values()]),
@@ -101,7 +105,7 @@ export class Variant {
     return known instanceof Mismatch ? known : signature.match(tensors, known);
   }
 
-  /** With `copy`, no result is an input or a constant. `tensors` are those among what is `given`. */
+  /** With `copy`, no result is an input, a constant or another result. `tensors` are those among what is `given`. */
   *run(
     tensors: readonly Tensor[],
     bindings: Bindings,
@@ -113,7 +117,7 @@ export class Variant {
     const inputs = programInputs.map((input) => tensors[input]);
     const outputs = program ? yield* program.run(inputs, bindings, run) : [];
     const tensorOf = (source: Source): Tensor => {
-      if ('output' in source) return outputs[source.output];
+      if ('output' in source) return copy && source.isRepeat ? outputs[source.output].clone() : outputs[source.output];
       const tensor = 'input' in source ? tensors[source.input] : source.tensor;
       return copy ? tensor.clone() : tensor;
     };
