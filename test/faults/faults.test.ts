@@ -88,7 +88,7 @@ describe.skipIf(compiler === undefined)('a C compiler', () => {
         /^OpsmithError: The C compiler .* failed.* use the wasm backend/,
       );
       expect(
-        readdirSync(join(env.XDG_CACHE_HOME, 'opsmith/native')).filter((name) => !/^\w+\.(so|sum)$/.test(name)),
+        readdirSync(join(env.XDG_CACHE_HOME, 'opsmith/native')).filter((name) => !/^(\w+\.(so|sum)|sizes)$/.test(name)),
       ).toEqual([]);
     },
   );

@@ -6,7 +6,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { cacheFolder, digest, evictOldest, makePrivateFolder } from '../../../../cache-folder.ts';
+import { cacheFolder, digest, makePrivateFolder, makeRoom } from '../../../../cache-folder.ts';
 import { OpsmithError } from '../../../../core/index.ts';
 import type { Compiler } from './compiler.ts';
 
@@ -83,8 +83,9 @@ export class LibraryCache {
   }
 
   #publish({ entry, draft }: Job): string {
-    evictOldest(this.#folder, mostCacheBytes);
-    fs.writeFileSync(`${draft}.sum`, digest(fs.readFileSync(`${draft}.so`)));
+    const library = fs.readFileSync(`${draft}.so`);
+    makeRoom(this.#folder, library.length, mostCacheBytes);
+    fs.writeFileSync(`${draft}.sum`, digest(library));
     fs.renameSync(`${draft}.so`, `${entry}.so`);
     fs.renameSync(`${draft}.sum`, `${entry}.sum`);
     return `${entry}.so`;
