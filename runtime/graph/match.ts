@@ -21,7 +21,7 @@ type Found = (captures: Captures) => boolean;
 const ROUNDING = 5e-7;
 
 /** The number in every element of a constant. */
-function uniformNumber(subject: unknown): number | undefined {
+export function uniformNumber(subject: unknown): number | undefined {
   if (!(subject instanceof Constant) || typeof subject.type.element !== 'string') return undefined;
   const { data, element } = subject.tensor;
   for (let position = 1; position < data.length; position++) if (!Object.is(data[position], data[0])) return undefined;

@@ -1,8 +1,14 @@
 // The CPU backend's own graph passes, which bring in the ops of defs/cpu/.
-import { ConvolutionNode, MaxNode, SplatNode } from '../../../generated/index.ts';
-import { Constant, sameShape, type Value } from '../../core/index.ts';
+import {
+  BatchedReduceAddNode,
+  BatchedReduceMeanNode,
+  ConvolutionNode,
+  MaxNode,
+  SplatNode,
+} from '../../../generated/index.ts';
+import { Constant, estimateDim, pick, product, sameShape, type Value } from '../../core/index.ts';
 import { type GraphPass, rewritePass, TIDY } from '../../graph/optimize.ts';
-import { rewriteOf } from '../../graph/rewrite.ts';
+import { type Rewrite, rewriteOf } from '../../graph/rewrite.ts';
 import { producerOf, reshape, scalarOf, transpose } from '../../graph/values.ts';
 import { filterBlock } from './kernels/dense/blocked-convolution.ts';
 import { arrangePool, thinConvolutionAlongRows } from './window-rewrites.ts';
@@ -44,6 +50,25 @@ const blockFilter = rewriteOf(ConvolutionNode, (node, graph) => {
   return graph.createCPUConvDKKC8({ name, input, filter: blocked, bias, kernels, strides, pads, group });
 });
 
+/** From this many terms on, a step of its own is cheap beside a reduction. */
+const shortestStagedReduction = 2048;
+
+/**
+ * Sums a large image with its channels last row by row, and then the rows. Threads can share the rows however few the
+ * channels are, and short sums round less.
+ */
+const reduceInStages: Rewrite = (node, graph) => {
+  if (!(node instanceof BatchedReduceMeanNode || node instanceof BatchedReduceAddNode)) return undefined;
+  const { batch, axes } = node;
+  const long = axes.filter((axis) => batch.dims[axis] !== 1);
+  const innermost = Math.max(...long);
+  if (long.length < 2 || innermost === batch.dims.length - 1 || batch.type.element !== 'float32') return undefined;
+  if (node.result.type.element !== 'float32' || estimateDim(product(pick(batch.dims, long))) < shortestStagedReduction)
+    return undefined;
+  const rows = graph.add(node.clone({ axes: [innermost], keepDims: true }));
+  return graph.add(node.clone({ batch: rows.result })).result;
+};
+
 export const CPU_GRAPH_PASSES: readonly GraphPass[] = [
-  rewritePass('cpu-ops', [...TIDY, maxWithSplat, blockFilter, thinConvolutionAlongRows, arrangePool]),
+  rewritePass('cpu-ops', [...TIDY, maxWithSplat, blockFilter, thinConvolutionAlongRows, arrangePool, reduceInStages]),
 ];

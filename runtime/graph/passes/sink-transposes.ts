@@ -33,6 +33,7 @@ import {
 import type { GraphFunction } from '../function.ts';
 import { type Rewrite, rewriteOf } from '../rewrite.ts';
 import { producerOf, reshape, transpose, withRank } from '../values.ts';
+import { SINK_THROUGH_IMAGE_NORMS } from './sink-image-norms.ts';
 
 /** Whether `value` is a constant, or a move of one that has yet to be folded. */
 function isFixed(value: Value): boolean {
@@ -179,6 +180,7 @@ export const SINK_TRANSPOSES: readonly Rewrite[] = [
   throughOneAxis(LocalResponseNormalizationNode, 'channelIdx'),
   throughSearch,
   throughSoftMax,
+  ...SINK_THROUGH_IMAGE_NORMS,
   throughReduction,
   throughReshape,
 ];

@@ -1,5 +1,6 @@
 // Inlines a nest into the nests that read its result.
 import { estimateDim, sameDim } from '../../../core/index.ts';
+import { costOf } from '../formula/cost.ts';
 import { containsOp, type Load, loadsOf, type Memory } from '../formula/expression.ts';
 import { laneUse } from '../formula/lanes.ts';
 import { axesAt, extentOf, iterationsOf, type Nest, positionOf } from '../formula/nest.ts';
@@ -13,6 +14,9 @@ import { instructionsOf, type NestUnit, nestUnit, type Unit } from './units.ts';
 
 /** These limits keep kernels small, and fusion linear in the number of units. */
 const [largestFormula, mostConsumers] = [120, 6];
+
+/** In instructions for each result. */
+const longestInlinedReduction = 64;
 
 /** Whether a nest is plain arithmetic on contiguous or broadcast loads. */
 function isStreaming({ axes, value }: Nest): boolean {
@@ -71,10 +75,22 @@ export function inlineElementwise(context: FusionContext, producer: NestUnit): b
   return true;
 }
 
+/** Inlining one into another fold would save little, and leave threads fewer results to share. */
+function isLongReduction({ axes, value }: Nest): boolean {
+  const cost = costOf(value, (node) => node.free.has(axes[axes.length - 1]));
+  return containsOp(value, 'fold') && estimateDim(cost) >= longestInlinedReduction;
+}
+
+function isReadInFold(nest: Nest, memory: Memory): boolean {
+  return loadsFrom(nest, memory).some((load) => [...load.free].some((variable) => !nest.axes.includes(variable)));
+}
+
 export function inlineIfFaster(context: FusionContext, producer: NestUnit): boolean {
   const { pool, schedule, target } = context;
   const consumers = consumersOf(context, producer);
   if (consumers.length === 0) return false;
+  if (isLongReduction(producer.nest) && consumers.some(({ nest }) => isReadInFold(nest, producer.nest.dest)))
+    return false;
   const parts = splitAtConditions(pool, producer.nest);
   if (parts.length > 1 && consumers.some((consumer) => containsOp(consumer.nest.value, 'fold'))) return false;
   const fused = consumers.map((consumer) => splitAtConditions(pool, inlined(pool, producer.nest, consumer.nest)));
