@@ -34,11 +34,6 @@ export function weightOffsets({ dataSizes }: ProgramImage): number[] {
   return offsets;
 }
 
-export function checkWeightBytes({ weightBytes }: Manifest, byteLength: number): void {
-  if (byteLength !== weightBytes)
-    throw new OpsmithError(`The weights have ${byteLength} bytes, but this model's have ${weightBytes}.`);
-}
-
 export class BundledModel {
   readonly threads: number;
   readonly #manifest: Manifest;

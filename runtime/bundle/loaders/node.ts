@@ -4,7 +4,8 @@ import { NativeEngine } from '../../backends/cpu/host/native/native-engine.ts';
 import { runsOn } from '../../backends/cpu/loop/target.ts';
 import { OpsmithError } from '../../core/index.ts';
 import { fromStoredJson } from '../../stored-json.ts';
-import { BundledModel, checkWeightBytes, type Manifest } from './bundled-model.ts';
+import { BundledModel, type Manifest } from './bundled-model.ts';
+import { withWeightFile } from './weights.ts';
 
 export interface NodeLoadOptions {
   /** The `process.platform` and `process.arch` that the libraries were built on. */
@@ -16,7 +17,6 @@ export interface NodeLoadOptions {
 }
 
 export async function load(stored: string, options: NodeLoadOptions): Promise<BundledModel> {
-  const fs = process.getBuiltinModule('node:fs');
   const { fileURLToPath } = process.getBuiltinModule('node:url');
   const manifest = fromStoredJson<Manifest>(stored);
   const { system, threads = manifest.threads } = options;
@@ -29,13 +29,10 @@ export async function load(stored: string, options: NodeLoadOptions): Promise<Bu
       `This model needs a processor with ${needed}, and this one has only ${best}. Compile it again with --cpu ${best}.`,
     );
   }
-  const descriptor = fs.openSync(options.weights, 'r');
-  try {
-    checkWeightBytes(manifest, fs.fstatSync(descriptor).size);
-    const read = (piece: Uint8Array, offset: number): void =>
-      void fs.readSync(descriptor, piece, 0, piece.length, offset);
-    return new BundledModel(manifest, new NativeEngine(threads, addon), fileURLToPath(options.library), read, threads);
-  } finally {
-    fs.closeSync(descriptor);
-  }
+  const library = fileURLToPath(options.library);
+  return withWeightFile(
+    manifest,
+    options.weights,
+    (read) => new BundledModel(manifest, new NativeEngine(threads, addon), library, read, threads),
+  );
 }
