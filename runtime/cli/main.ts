@@ -21,6 +21,11 @@ program.addCommand(quantizeCommand());
 program.addCommand(compileCommand());
 program.addCommand(genCommand());
 
+// A reader such as `head` may leave before all has been printed.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
 try {
   await program.parseAsync();
 } catch (error) {

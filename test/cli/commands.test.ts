@@ -1,5 +1,6 @@
 // The command, as it is built for the package.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { dump } from 'npyjs';
@@ -62,6 +63,14 @@ it("run brings a picture to the input's size", () => {
   expect(json('run colour.onnx --backend wasm -i red.png').outputs.y.values).toEqual(
     [1, 0, 0.2].map((shade) => expect.closeTo(shade, 5)),
   );
+});
+
+it('ends quietly when the reader of its output has left', async () => {
+  const child = spawn(process.execPath, [join(dist, 'cli.js'), 'run', 'dense.onnx', '--backend', 'wasm'], {
+    cwd: folder,
+  });
+  child.stdout.destroy();
+  expect(await once(child, 'exit')).toEqual([0, null]);
 });
 
 it('inspect counts ops, work and memory, and lists what is unsupported', () => {
