@@ -197,22 +197,21 @@ export class CpuExecutable implements Executable {
     const movedState = this.#movesState(offsets, bytes + 2 * guardBytes) ? this.state() : [];
     this.#prepared = undefined;
     const allocation = this.#arenaOf(bytes + 2 * guardBytes);
-    const { table, inputs, outputs } = this.#layout;
     const start = allocation.address + guardBytes;
     const blockAddress = (block: number): number => start + offsets[block];
-    const values = table.map(
+    const table = this.#layout.table.map(
       ({ value, block }) => evaluateDim(value, bindings) + (block === undefined ? 0 : blockAddress(block)),
     );
-    this.#program.setTable(values);
-    const memory = { bindings, offsets, arena: allocation.bytes().subarray(guardBytes) };
+    this.#program.setTable(table);
+    const arena = allocation.bytes().subarray(guardBytes);
+    const memory = { bindings, offsets, arena };
     for (const [position, { bytes }] of movedState.entries())
       tensorAt(this.#layout.state[position], memory).bytes.set(bytes);
-    const views = {
-      inputs: inputs.map((input) => tensorAt(input, memory).data),
-      outputs: outputs.map((output) => tensorAt(output, memory)),
-    };
-    const lend = planLoans(this.#host, this.#steadyInputs, this.#layout, { ...views, table: values, blockAddress });
-    this.#prepared = { ...memory, ...views, lend };
+    const inputs = this.#layout.inputs.map((input) => tensorAt(input, memory).data);
+    const outputs = this.#layout.outputs.map((output) => tensorAt(output, memory));
+    const lend = planLoans(this.#host, this.#steadyInputs, this.#layout, { inputs, outputs, table, blockAddress });
+    // A loop may come here in each iteration, and spreading `memory` would take longer than all the rest.
+    this.#prepared = { bindings, offsets, arena, inputs, outputs, lend };
     return this.#prepared;
   }
 
