@@ -9,7 +9,7 @@ import { FOLD_PADDING } from './passes/fold-padding.ts';
 import { lowerNode } from './passes/lower.ts';
 import { transposeAsReshape, transposeInMatMul } from './passes/reshapes.ts';
 import { applyRules, applyRulesAfterLowering } from './passes/rules.ts';
-import { separateResize } from './passes/separate-resize.ts';
+import { separateResize, transposeBeforeEnlarging } from './passes/separate-resize.ts';
 import { SINK_TRANSPOSES } from './passes/sink-transposes.ts';
 import { transposedAsConvolution } from './passes/transposed-convolution.ts';
 import { widenHalves } from './passes/widen-halves.ts';
@@ -49,7 +49,7 @@ export const OPTIMIZING_PASSES: readonly GraphPass[] = [
   tidyPass('sink-transposes', SINK_TRANSPOSES),
   tidyPass('fold-conversions', FOLD_CONVERSIONS),
   tidyPass('absorb-transposes', [transposeAsReshape, transposeInMatMul]),
-  rewritePass('separate-resizes', [separateResize]),
+  rewritePass('separate-resizes', [transposeBeforeEnlarging, separateResize]),
   tidyPass('recognize-attention', [recognizeAttention]),
   tidyPass('fold-affine', [foldAffine]),
   { name: 'common-subexpressions', run: mergeCommonSubexpressions },

@@ -76,6 +76,14 @@ describeBackends('graph passes', (backend) => {
     expect(kinds).toEqual(['LocalResponseNormalization', 'Flip', 'ResizeNearest', 'ResizeBilinear', 'ArgMax']);
   });
 
+  it('transposes before an enlargement, where the tensor is small', async () => {
+    const kinds = await optimize([1, 3, 4, 5], (graph, input) => {
+      const larger = graph.createResize({ input, sizes: [1, 12, 14, 5], interpolation: 'linear' });
+      return graph.createTranspose({ input: larger, shuffle: [0, 3, 1, 2] });
+    });
+    expect(kinds).toEqual(['Transpose', 'Resize', 'Resize']);
+  });
+
   it.each([
     [16, 1],
     [48, 2],

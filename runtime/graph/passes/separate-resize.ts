@@ -1,9 +1,23 @@
-// Interpolates along one axis at a time, where that saves more than the tensor in between costs.
-import { ResizeNode } from '../../../generated/index.ts';
+// Arranges an interpolation so that its costly parts happen where the tensor is small.
+import { ResizeNode, TransposeNode } from '../../../generated/index.ts';
 import { estimateDim, range, sameDim, type Value } from '../../core/index.ts';
 import { type Rewrite, rewriteOf } from '../rewrite.ts';
+import { soleProducerOf, transpose } from '../values.ts';
+import { RESIZE_MEMBERS_PER_AXIS, reorderedMembers } from './sink-transposes.ts';
 
-/** Elements along the last axis are fetched one by one, so that pass goes where the tensor is smaller. */
+/** With less, interpolating along the last axis costs more than the smaller transpose saves. */
+const LEAST_GROWTH = 9;
+
+/** For a transpose that sank through an enlargement and met nothing to cancel, as at the end of a segmentation. */
+export const transposeBeforeEnlarging: Rewrite = rewriteOf(TransposeNode, ({ input, shuffle }, graph) => {
+  const resize = soleProducerOf(input, ResizeNode);
+  if (resize?.interpolation !== 'linear' || input.type.kind !== 'float32') return undefined;
+  if (estimateDim(input.type.size) < LEAST_GROWTH * estimateDim(resize.input.type.size)) return undefined;
+  const changes = reorderedMembers(resize, RESIZE_MEMBERS_PER_AXIS, shuffle);
+  return graph.add(resize.clone({ ...changes, input: transpose(graph, resize.input, shuffle) })).result;
+});
+
+/** Takes the last axis apart. Its elements are fetched one by one, so that pass goes where the tensor is smaller. */
 export const separateResize: Rewrite = rewriteOf(ResizeNode, (node, graph) => {
   const { input, sizes, scales, interpolation } = node;
   const changed = range(sizes.length).filter((axis) => !sameDim(sizes[axis], input.dims[axis]));

@@ -76,7 +76,20 @@ const throughConcat = rewriteOf(ConcatNode, (node, graph) => {
   return shuffle && sinkThrough(node, shuffle, graph, { dim: shuffle[node.dim] });
 });
 
-/** For an op on one `input`, whose `members` have an item for each axis, or several runs of them. */
+/** Puts in another order of axes some members that have an item for each axis, or several runs of them. */
+export function reorderedMembers<N extends Node>(
+  node: N,
+  members: readonly (keyof N)[],
+  order: readonly number[],
+): object {
+  const reordered = (items: readonly unknown[]): unknown[] =>
+    items.map((_, position) => items[position - (position % order.length) + order[position % order.length]]);
+  return Object.fromEntries(members.map((name) => [name, reordered(node[name] as unknown[])]));
+}
+
+export const RESIZE_MEMBERS_PER_AXIS = ['sizes', 'scales', 'cropStarts', 'cropEnds'] as const;
+
+/** For an op on one `input`, whose `members` go by axis. */
 function throughPerAxis<N extends Node & { readonly input: Value }>(
   nodeClass: new (args: never) => N,
   members: readonly (keyof N)[],
@@ -84,10 +97,7 @@ function throughPerAxis<N extends Node & { readonly input: Value }>(
   return rewriteOf(nodeClass, (node, graph) => {
     const earlier = producerOf(node.input, TransposeNode);
     if (earlier === undefined) return undefined;
-    const order = inversePermutation(earlier.shuffle);
-    const reordered = (items: readonly unknown[]): unknown[] =>
-      items.map((_, position) => items[position - (position % order.length) + order[position % order.length]]);
-    const changes = Object.fromEntries(members.map((name) => [name, reordered(node[name] as unknown[])]));
+    const changes = reorderedMembers(node, members, inversePermutation(earlier.shuffle));
     const moved = graph.add(node.clone({ ...changes, input: earlier.input }));
     return transpose(graph, moved.resultValues[0], earlier.shuffle);
   });
@@ -173,7 +183,7 @@ export const SINK_TRANSPOSES: readonly Rewrite[] = [
   throughConcat,
   throughPerAxis(SliceNode, ['start', 'sizes', 'steps']),
   throughPerAxis(PadNode, ['pads']),
-  throughPerAxis(ResizeNode, ['sizes', 'scales', 'cropStarts', 'cropEnds']),
+  throughPerAxis(ResizeNode, RESIZE_MEMBERS_PER_AXIS),
   throughPerAxis(ResizeNearestNode, ['sizes', 'scale']),
   throughPerAxis(ResizeBilinearNode, ['sizes', 'scale']),
   throughOneAxis(FlipNode, 'axis'),
