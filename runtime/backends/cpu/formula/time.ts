@@ -29,7 +29,7 @@ function loopsAround(node: Expression, loops: readonly Loop[], { axes }: Nest): 
 }
 
 /** In instructions. A stored element is also what makes a later step's load slow, so it counts for much. */
-const [loadTime, elementStoreTime, turningTime, stepTime] = [2, 1.5, 6, 100];
+const [loadTime, elementStoreTime, turningTime, rowTime, stepTime] = [2, 1.5, 6, 4, 100];
 
 /** Scalar work inside a loop on vectors is shared by about this many of them. */
 const typicalCopies = 4;
@@ -70,5 +70,5 @@ export function estimatedTime(target: Target, nest: Nest): number {
   const laneAxis = isTiled || form?.use ? form?.axis : undefined;
   const loops = nest.axes.reduce<Loop[]>((outer, axis) => inside(outer, [axis], axis === laneAxis), []);
   const storeTime = loadTime * totalTurns(loops) + elementStoreTime * estimateDim(iterationsOf(nest.axes));
-  return stepTime + timeOf(nest.value, loops) + storeTime;
+  return stepTime + rowTime * totalTurns(loops.slice(0, form?.narrowAxis ? -2 : -1)) + timeOf(nest.value, loops) + storeTime;
 }

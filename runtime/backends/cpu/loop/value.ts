@@ -284,7 +284,11 @@ function compare(operator: ComparisonOperator, left: Operand, right: Operand): V
 }
 
 function keepNaN(operand: Value, result: Value): Value {
-  return isFloat(result.type) ? operand.ne(operand).select(operand, result) : result;
+  if (!isFloat(result.type)) return result;
+  const isMissing = operand.ne(operand);
+  if (!isVector(operand.type) || operand.operator === 'splat') return isMissing.select(operand, result);
+  // A true lane has all its bits set, which is a NaN. That takes one instruction, where a select may take three.
+  return result.bitcast('i32').or(isMissing.bitcast('i32')).bitcast('f32');
 }
 
 /** Divides by 1 in place of the divisors that trap (0, and -1 when signed), then corrects the result. */
