@@ -41,7 +41,8 @@ export function isFewDotProducts(operands: MatrixProduct): boolean {
   const { rhs, dest, transposeLhs, transposeRhs } = operands;
   const [rows, columns] = dest.dims.slice(-2).map((size) => (typeof size === 'number' ? size : Infinity));
   const root = rootOf(rhs);
-  if (transposeLhs || !transposeRhs || (root instanceof WeightVar && root.isConstant)) return false;
+  const hasRows = !transposeLhs && (transposeRhs || (rows === 1 && columns === 1));
+  if (!hasRows || (root instanceof WeightVar && root.isConstant)) return false;
   return estimateDim(depthOf(operands)) >= 32 && (rows <= 2 || Math.max(rows, columns) <= 12);
 }
 
