@@ -81,7 +81,7 @@ function computeRange(node: Expression): Range {
 }
 
 /** Whether a load stays inside its memory for every value of its variables, whichever branch it is in. */
-export function isAlwaysInBounds(load: Load): boolean {
+function isAlwaysInBounds(load: Load): boolean {
   const [low, high] = rangeOf(load.args[0]);
   if (high === undefined || !isAtMost(0, low)) return false;
   return isAtMost(dim.mul(dim.add(high, 1), bytesPerElement(load.kind as StorageKind)), load.memory.bytes);

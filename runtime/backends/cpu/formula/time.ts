@@ -70,5 +70,7 @@ export function estimatedTime(target: Target, nest: Nest): number {
   const laneAxis = isTiled || form?.use ? form?.axis : undefined;
   const loops = nest.axes.reduce<Loop[]>((outer, axis) => inside(outer, [axis], axis === laneAxis), []);
   const storeTime = loadTime * totalTurns(loops) + elementStoreTime * estimateDim(iterationsOf(nest.axes));
-  return stepTime + rowTime * totalTurns(loops.slice(0, form?.narrowAxis ? -2 : -1)) + timeOf(nest.value, loops) + storeTime;
+  return (
+    stepTime + rowTime * totalTurns(loops.slice(0, form?.narrowAxis ? -2 : -1)) + timeOf(nest.value, loops) + storeTime
+  );
 }

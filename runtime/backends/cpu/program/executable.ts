@@ -89,17 +89,17 @@ export class CpuExecutable implements Executable {
   }
 
   *slices(inputs: readonly Tensor[], bindings: Bindings): Generator<void, Tensor[]> {
-    // Between slices, the caller could change an input or give its memory away.
-    this.#setInputs(inputs, bindings, { inputs: false, outputs: true });
-    const runPart: RunPart = (step, done, share) => this.#runPart(step, done, share, bindings);
-    let next = 0;
-    for (const { firstStep, reference } of this.#referenceStages) {
-      yield* this.#pacer.run(next, firstStep, runPart, bindings);
-      this.#callReference(reference as ReferenceCall, bindings);
-      next = firstStep;
+    // Between slices, the caller could change an input or give its memory away. A short run pauses only at its end.
+    const isShort = this.#pacer.fitsOneSlice(bindings);
+    this.#setInputs(inputs, bindings, { inputs: isShort, outputs: true });
+    let owesTurn = false;
+    for (const _pause of this.#runPaced(bindings)) {
+      if (isShort) owesTurn = true;
+      else yield;
     }
-    yield* this.#pacer.run(next, this.#layout.places.length, runPart, bindings);
-    return this.#takeOutputs(bindings);
+    const outputs = this.#takeOutputs(bindings);
+    if (owesTurn) yield;
+    return outputs;
   }
 
   profile(inputs: readonly Tensor[], bindings: Bindings): StepProfile[] {
@@ -154,6 +154,17 @@ export class CpuExecutable implements Executable {
     return this.#prepare(bindings).outputs.map(
       (output, position) => lent?.[position] ?? new Tensor(output.element, output.data.slice(), output.dims.slice()),
     );
+  }
+
+  *#runPaced(bindings: Bindings): Generator<void, void> {
+    const runPart: RunPart = (step, done, share) => this.#runPart(step, done, share, bindings);
+    let next = 0;
+    for (const { firstStep, reference } of this.#referenceStages) {
+      yield* this.#pacer.run(next, firstStep, runPart, bindings);
+      this.#callReference(reference as ReferenceCall, bindings);
+      next = firstStep;
+    }
+    yield* this.#pacer.run(next, this.#layout.places.length, runPart, bindings);
   }
 
   #runSteps(first: number, end: number): void {

@@ -36,6 +36,11 @@ export class Pacer {
     return true;
   }
 
+  fitsOneSlice(bindings: Bindings): boolean {
+    this.#weigh(bindings);
+    return this.#expected <= sliceMilliseconds;
+  }
+
   /** Runs the steps from `first` up to `end`, and yields between slices. */
   *run(first: number, end: number, runPart: RunPart, bindings: Bindings): Generator<void, void> {
     this.#weigh(bindings);
