@@ -32,10 +32,10 @@ import { dequantize, isByte, reinterpret, storedFormOf, vectorAlong } from './st
 
 const QUANTIZED_KINDS: Readonly<Record<string, QuantizedKind>> = { int8: 'qint8', uint8: 'quint8', int16: 'qint16' };
 
-/** The quantised type that says the same as a constant `scale` and `offset`. */
+/** The quantised type that says the same as a constant `scale` and `offset`. Its arithmetic is float32. */
 function asElement({ scale, offset }: QuantizeLinearNode | DequantizeLinearNode): QuantizedElement | undefined {
   const element = { kind: QUANTIZED_KINDS[offset.type.kind], scale: scalarOf(scale), offset: scalarOf(offset) };
-  return isElementType(element) ? (element as QuantizedElement) : undefined;
+  return isElementType(element) && scale.type.kind !== 'float64' ? (element as QuantizedElement) : undefined;
 }
 
 const PARAMETERS_INTO_TYPES: readonly Rewrite[] = [
