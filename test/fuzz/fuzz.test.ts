@@ -56,4 +56,25 @@ function main(%x) -> (%square, %floor)
   expect(verdict([9, 6.25], [9, 5])).toContain('element 1 is 5, not 6');
   expect(verdict([9, 6.251], [9, 6])).toContain('output 0');
   expect(verdict([9, Number.NaN], [9, 6])).toContain('output 0');
+  expect(verdict([9, Infinity], [9, 6])).toContain('output 0');
+});
+
+test('the judge lets an infinite weight spread NaN, but not change a number', () => {
+  const padded = parseCase(`opsmith graph 1
+placeholder %x: float32[1,2,1]
+placeholder %w: float32[1,2,1]
+placeholder %y: float32[1,2,1]
+function main(%x, %w) -> (%y)
+  %a = Convolution(input: %x, filter: %w, kernels: [2], pads: [1, 0])
+  %b = Save(input: %a, output: %y)
+
+# run
+# x: float32[1,2,1] = [3, 4]
+# w: float32[1,2,1] = [Infinity, 2]
+`);
+  const verdict = (...values: number[]) =>
+    judge(padded, 0, [new Tensor('float32', values, [1, 2, 1])], interpret(padded)[0]);
+  expect(verdict(Number.NaN, Infinity)).toBeUndefined();
+  expect(verdict(7, Infinity)).toContain('element 0 is 7, not 6');
+  expect(verdict(6, 8)).toContain('element 1 is 8, not Infinity');
 });

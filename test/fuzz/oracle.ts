@@ -39,8 +39,8 @@ type Element = number | bigint;
 
 /** Whether an element may be `got` in place of `wanted`, given that a nudged run made it `moved`. */
 function explains(moved: number, got: number, wanted: number, isFloat: boolean): boolean {
-  // A NaN or an infinity excuses no wrong number, nor a number any of those.
-  if (Number.isFinite(moved) !== Number.isFinite(got)) return false;
+  // A NaN or an infinity excuses no wrong number. A number excuses no NaN, and an infinity only by being erratic.
+  if (Number.isFinite(moved) ? Number.isNaN(got) : Number.isFinite(got)) return false;
   const reach = Math.abs(moved - wanted);
   const hasNoRightDigit = !(reach <= Math.abs(wanted) / 4) || !Number.isFinite(wanted);
   return Math.abs(got - wanted) <= 4 * reach || (hasNoRightDigit && (isFloat || reach > 1));
