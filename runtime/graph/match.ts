@@ -89,31 +89,40 @@ function hasUsualRest(node: Node, mentioned: OpPattern['fields']): boolean {
   }
 }
 
-/** Whether `node` reads anything that `pattern` could match. Most matches fail this test, which binds nothing. */
-function hasInputLike(node: Node, pattern: Pattern): boolean {
-  if (pattern.is === 'named') return pattern.alternatives.some((alternative) => hasInputLike(node, alternative));
-  return pattern.is !== 'op' || node.inputValues.some(({ producer }) => producer?.info === pattern.nodeClass.info);
+/** The field of `node` that a pattern's field meets, when a commutative node's inputs are or are not swapped. */
+function fieldOf(node: Node, name: string, isSwapped: boolean): unknown {
+  const { operands } = node.info;
+  const place = isSwapped ? operands.findIndex((operand) => operand.name === name) : -1;
+  return Reflect.get(node, place === 0 || place === 1 ? operands[1 - place].name : name);
 }
 
-export function matchNode(
-  { nodeClass, fields }: OpPattern,
-  node: Node | undefined,
-  captures: Captures,
-  found: Found,
-): boolean {
+/** Whether the ops and numbers are the pattern's. Nearly all matches fail this test, which binds nothing. */
+function resembles(pattern: Pattern, subject: unknown): boolean {
+  if (pattern.is === 'op') return subject instanceof Value && nodeResembles(pattern, subject.producer);
+  if (pattern.is === 'named') return pattern.alternatives.some((alternative) => resembles(alternative, subject));
+  if (pattern.is === 'equal') return isEqual(subject, pattern.value);
+  return (pattern.is !== 'constant' && pattern.is !== 'number') || subject instanceof Constant;
+}
+
+function fieldsResemble(fields: OpPattern['fields'], node: Node, isSwapped: boolean): boolean {
+  for (const name in fields) if (!resembles(fields[name], fieldOf(node, name, isSwapped))) return false;
+  return true;
+}
+
+function nodeResembles({ nodeClass, fields }: OpPattern, node: Node | undefined): boolean {
   if (node?.info !== nodeClass.info) return false;
-  const patterns = Object.values(fields);
-  if (!patterns.every((pattern) => hasInputLike(node, pattern))) return false;
-  const names = Object.keys(fields);
+  return fieldsResemble(fields, node, false) || (node.hasTrait('commutative') && fieldsResemble(fields, node, true));
+}
+
+export function matchNode(pattern: OpPattern, node: Node | undefined, captures: Captures, found: Found): boolean {
+  if (node === undefined || !nodeResembles(pattern, node)) return false;
+  const { fields } = pattern;
   const withRest: Found = (next) => hasUsualRest(node, fields) && found(next);
-  const matchAs = (sources: readonly string[]): boolean => {
-    const subjects = sources.map((name) => Reflect.get(node, name));
-    return matchAll(patterns, subjects, captures, withRest);
+  const matchAs = (isSwapped: boolean): boolean => {
+    const subjects = Object.keys(fields).map((name) => fieldOf(node, name, isSwapped));
+    return matchAll(Object.values(fields), subjects, captures, withRest);
   };
-  if (matchAs(names)) return true;
-  if (!node.hasTrait('commutative')) return false;
-  const [{ name: first }, { name: second }] = node.info.operands;
-  return matchAs(names.map((name) => (name === first ? second : name === second ? first : name)));
+  return matchAs(false) || (node.hasTrait('commutative') && matchAs(true));
 }
 
 function match(pattern: Pattern, subject: unknown, captures: Captures, found: Found): boolean {

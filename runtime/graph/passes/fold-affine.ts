@@ -30,17 +30,23 @@ function perChannel(operand: Value, output: Value): Float32Array | undefined {
   return values.length === channels ? values : undefined;
 }
 
+/** Returns whether all the products are finite. It is small, so that the engine optimises it early. */
+function scaleRun(data: Float32Array, start: number, end: number, factor: number): boolean {
+  let zero = 0;
+  for (let position = start; position < end; position++) {
+    data[position] *= factor;
+    zero += 0 * data[position];
+  }
+  return zero === 0;
+}
+
 /** Scales runs of `run` elements, each by the next factor. Undefined if a product overflows. */
 function scaled(value: Value, factors: Float32Array, run: number): Value | undefined {
   if (!isFloatConstant(value)) return undefined;
   const data = new Float32Array(Number(value.type.size));
   copyBytes(value.tensor, new Uint8Array(data.buffer));
-  for (let start = 0, channel = 0; start < data.length; start += run, channel = (channel + 1) % factors.length) {
-    for (let position = start; position < start + run; position++) {
-      data[position] *= factors[channel];
-      if (!Number.isFinite(data[position])) return undefined;
-    }
-  }
+  for (let start = 0, channel = 0; start < data.length; start += run, channel = (channel + 1) % factors.length)
+    if (!scaleRun(data, start, start + run, factors[channel])) return undefined;
   return new Constant(new Tensor('float32', data, value.dims as number[]), value.name);
 }
 

@@ -60,19 +60,37 @@ export function nodesOf(roots: readonly Expression[], enter: (node: Expression) 
   const seen = new Set<Expression>();
   const visit = (node: Expression): void => {
     if (seen.has(node) || !enter(node)) return;
-    node.args.forEach(visit);
+    for (let position = 0; position < node.args.length; position++) visit(node.args[position]);
     seen.add(node);
   };
   roots.forEach(visit);
   return [...seen];
 }
 
-export function loadsOf(root: Expression): Load[] {
-  return nodesOf([root]).filter((node) => node.op === 'load');
+interface Summary {
+  readonly loads: readonly Load[];
+  readonly ops: ReadonlySet<Expression['op']>;
+}
+
+const summaries = new WeakMap<Expression, Summary>();
+
+/** Fusion asks about the same formulas many times. */
+function summaryOf(root: Expression): Summary {
+  let summary = summaries.get(root);
+  if (summary === undefined) {
+    const nodes = nodesOf([root]);
+    summary = { loads: nodes.filter((node) => node.op === 'load'), ops: new Set(nodes.map((node) => node.op)) };
+    summaries.set(root, summary);
+  }
+  return summary;
+}
+
+export function loadsOf(root: Expression): readonly Load[] {
+  return summaryOf(root).loads;
 }
 
 export function containsOp(root: Expression, op: Expression['op']): boolean {
-  return nodesOf([root]).some((node) => node.op === op);
+  return summaryOf(root).ops.has(op);
 }
 
 export function dependsOnAny(node: Expression, variables: ReadonlySet<Variable>): boolean {

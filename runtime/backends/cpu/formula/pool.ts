@@ -29,13 +29,35 @@ export type Term = readonly [Expression, Dim];
 const noVariables: ReadonlySet<Variable> = new Set();
 
 function freeIn(args: readonly Expression[]): ReadonlySet<Variable> {
-  const sets = args.map((arg) => arg.free).filter((set) => set.size > 0);
-  return sets.length <= 1 ? (sets[0] ?? noVariables) : new Set(sets.flatMap((set) => [...set]));
+  let all = noVariables;
+  for (let position = 0; position < args.length; position++) {
+    const { free } = args[position];
+    if (all.size === 0) all = free;
+    else if (free.size > 0 && free !== all) all = new Set([...all, ...free]);
+  }
+  return all;
+}
+
+/** Adds `factor` times an atom to a sum whose arguments are in order of their ids. */
+function addTerm(args: Expression[], coefficients: Dim[], atom: Expression, factor: Dim): void {
+  let place = args.length;
+  while (place > 0 && args[place - 1].id >= atom.id) place--;
+  const isNew = args[place] !== atom;
+  const coefficient = isNew ? factor : dim.add(coefficients[place], factor);
+  if (isNew) {
+    args.splice(place, 0, atom);
+    coefficients.splice(place, 0, coefficient);
+  }
+  coefficients[place] = coefficient;
+  if (coefficient !== 0) return;
+  args.splice(place, 1);
+  coefficients.splice(place, 1);
 }
 
 export class ExpressionPool {
   readonly #byKey = new Map<string, Expression>();
   readonly #memoryIds = new Map<Memory, number>();
+  readonly #sizes = new Map<Dim, Expression>();
   #count = 0;
 
   variable(kind: ScalarKind, extent?: Dim): Variable {
@@ -51,33 +73,43 @@ export class ExpressionPool {
   }
 
   size(size: Dim): Expression {
-    return this.sum([], size);
+    let node = this.#sizes.get(size);
+    if (node === undefined) {
+      node = this.sum([], size);
+      this.#sizes.set(size, node);
+    }
+    return node;
   }
 
-  sum(terms: Iterable<Term>, constant: Dim = 0): Expression {
-    const merged = new Map<Expression, Dim>();
+  sum(terms: readonly Term[], constant: Dim = 0): Expression {
+    const args: Expression[] = [];
+    const coefficients: Dim[] = [];
     let total = constant;
-    for (const [term, factor] of terms) {
-      const inner = sumOf(term);
-      if (inner.constant !== 0) total = dim.add(total, dim.mul(inner.constant, factor));
-      for (const [atom, coefficient] of inner.terms) {
-        const scaled = coefficient === 1 ? factor : factor === 1 ? coefficient : dim.mul(coefficient, factor);
-        const earlier = merged.get(atom);
-        merged.set(atom, earlier === undefined ? scaled : dim.add(earlier, scaled));
+    for (let position = 0; position < terms.length; position++) {
+      const term = terms[position][0];
+      const factor = terms[position][1];
+      if (term.op !== 'affine') {
+        addTerm(args, coefficients, term, factor);
+        continue;
       }
+      if (term.constant !== 0) total = dim.add(total, dim.mul(term.constant, factor));
+      for (let inner = 0; inner < term.args.length; inner++)
+        addTerm(args, coefficients, term.args[inner], dim.mul(term.coefficients[inner], factor));
     }
-    const args = [...merged.keys()].filter((atom) => merged.get(atom) !== 0).sort((left, right) => left.id - right.id);
-    const coefficients = args.map((atom) => merged.get(atom) as Dim);
     if (args.length === 1 && coefficients[0] === 1 && total === 0) return args[0];
-    return this.#intern(
-      { op: 'affine', kind: 'index', args, coefficients, constant: total },
-      `${coefficients.join(';')};${total}`,
-    );
+    let detail = String(total);
+    for (let position = 0; position < args.length; position++) detail += `;${coefficients[position]}`;
+    return this.#intern({ op: 'affine', kind: 'index', args, coefficients, constant: total }, detail);
   }
 
   difference(left: Expression, right: Expression, constant: Dim = 0): Expression {
-    const terms: Term[] = [[left, 1]];
-    return this.sum([...terms, [right, -1]], constant);
+    return this.sum(
+      [
+        [left, 1],
+        [right, -1],
+      ],
+      constant,
+    );
   }
 
   /** The quotient of an index that is not negative wherever the result matters. */
@@ -135,7 +167,9 @@ export class ExpressionPool {
 
   /** The same operation on other arguments. */
   withArgs(node: Expression, args: readonly Expression[]): Expression {
-    if (args.every((arg, position) => arg === node.args[position])) return node;
+    let same = 0;
+    while (same < args.length && args[same] === node.args[same]) same++;
+    if (same === args.length) return node;
     switch (node.op) {
       case 'affine':
         return this.sum(
@@ -288,10 +322,11 @@ export class ExpressionPool {
   }
 
   #intern(fields: Fields<Expression>, detail = '', free?: ReadonlySet<Variable>): Expression {
-    const key = `${fields.op} ${fields.kind} ${fields.args.map((arg) => arg.id).join()} ${detail}`;
+    let key = `${fields.op} ${fields.kind} ${detail} `;
+    for (let position = 0; position < fields.args.length; position++) key += `,${fields.args[position].id}`;
     let node = this.#byKey.get(key);
     if (node === undefined) {
-      node = { ...fields, id: this.#count++, free: free ?? freeIn(fields.args) } as Expression;
+      node = Object.assign(fields, { id: this.#count++, free: free ?? freeIn(fields.args) }) as Expression;
       this.#byKey.set(key, node);
     }
     return node;
