@@ -8,7 +8,7 @@ import type { IRFunction } from '../ir/function.ts';
 import { verified } from '../ir/verify.ts';
 import type { Settings } from './options.ts';
 import { Program } from './program.ts';
-import { type NamedType, Signature } from './signature.ts';
+import { namedType, Signature } from './signature.ts';
 import { perform, type Steps } from './steps.ts';
 
 /** Sees the function after each pass. */
@@ -60,11 +60,9 @@ export class Compiler {
       later: () => options.backend.compile(fn, options),
     });
     this.compilations++;
-    // Copied, so that the program keeps neither the graph nor its weights alive.
-    const named = ({ name, type }: NamedType): NamedType => ({ name, type });
     return new Program(
-      new Signature(source.inputs.map(named), [...fn.guards.values()]),
-      source.outputs.map(named),
+      new Signature(source.inputs.map(namedType), [...fn.guards.values()]),
+      source.outputs.map(namedType),
       executable,
     );
   }

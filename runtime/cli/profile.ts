@@ -1,66 +1,16 @@
 // `opsmith profile`: where a model's time goes, step by step, against what this machine can do.
 import { Command } from 'commander';
-import { compile } from '../api/compile.ts';
 import { loadModel } from '../api/load-model.ts';
-import type { Model, NamedTensors } from '../api/model.ts';
-import type { ModelOptions } from '../api/options.ts';
 import { replaceFile } from '../api/platform.ts';
-import { randomTensor } from '../api/random-tensor.ts';
 import type { StepProfile } from '../backends/backend.ts';
-import { Constant, OpsmithError, Tensor, type Value, type ValueLike } from '../core/index.ts';
-import { GraphFunction } from '../graph/function.ts';
+import { OpsmithError } from '../core/index.ts';
 import { loadOptionsOf, type ModelArguments, parseCount, withModelArguments } from './arguments.ts';
 import { makeFeeds } from './feeds.ts';
+import { measurePeak, perNanosecond, typicalSteps } from './step-times.ts';
 
 interface ProfileArguments extends ModelArguments {
   readonly top: number;
   readonly trace?: string;
-}
-
-const LEAST_RUNS = 5;
-
-/** Each step with its median time over runs that take about `milliseconds` in all. */
-function typicalSteps(model: Model, feeds: NamedTensors, milliseconds: number): StepProfile[] {
-  const runs: StepProfile[][] = [];
-  for (const end = performance.now() + milliseconds; runs.length < LEAST_RUNS || performance.now() < end; )
-    runs.push(model.profile(feeds));
-  // The first half warms the caches and V8.
-  const warm = runs.slice(runs.length >> 1);
-  return warm[0].map((step, position) => {
-    const times = warm.map((steps) => steps[position].milliseconds).sort((a, b) => a - b);
-    return { ...step, milliseconds: times[times.length >> 1] };
-  });
-}
-
-function perNanosecond(amount: number, { milliseconds }: StepProfile): number {
-  return amount / (milliseconds * 1e6);
-}
-
-async function timeAlone(
-  input: Tensor,
-  build: (graph: GraphFunction, input: Value) => ValueLike,
-  options: ModelOptions,
-): Promise<StepProfile> {
-  const graph = new GraphFunction();
-  graph.createOutput('y', build(graph, graph.createInput('x', input.type)));
-  using model = await compile(graph, options);
-  return typicalSteps(model, { x: input }, 100)[0];
-}
-
-/** The rates of a matrix product that fits the caches, and of a pass over memory that does not. */
-async function measurePeak(options: ModelOptions): Promise<{ gflops: number; gigabytesPerSecond: number }> {
-  const weights = new Constant(randomTensor('float32', [256, 256]));
-  const product = await timeAlone(
-    randomTensor('float32', [384, 256]),
-    (graph, input) => graph.createFullyConnected({ input, weights }),
-    options,
-  );
-  const stream = await timeAlone(
-    Tensor.zeros('float32', [2 ** 23]),
-    (graph, input) => graph.createNeg({ input }),
-    options,
-  );
-  return { gflops: perNanosecond(product.flops, product), gigabytesPerSecond: perNanosecond(stream.bytes, stream) };
 }
 
 /** In the Trace Event format, which Chrome's and Perfetto's viewers open. */
