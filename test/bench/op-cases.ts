@@ -90,6 +90,12 @@ function families(c: number, s: number, n: number): Record<string, OpSpec> {
     'gather-elements': ['GatherElements', [[n, n], { dims: [n, n], below: n }], { axis: 1 }],
     'scatter-add': ['ScatterND', [[n, n], { dims: [s, 1], below: n }, [s, n]], { reduction: 'add' }],
     'grid-sample': ['GridSample', [image, [1, s, s, 2]]],
+    'roi-align': [
+      'RoiAlign',
+      [image, randomTensor('float32', [s, 4], 7, [0, s]), { dims: [s], below: 1 }],
+      { output_height: 7, output_width: 7, sampling_ratio: 2 },
+    ],
+    'suppress-boxes': ['NonMaxSuppression', [[1, 8 * n, 4], [1, 4, 8 * n], int64s([s]), floats([0.5]), floats([0.25])]],
     lstm: ['LSTM', recurrent(4), { hidden_size: 2 * c }],
     gru: ['GRU', recurrent(3), { hidden_size: 2 * c }],
   };
