@@ -146,6 +146,17 @@ describeCpuBackends(({ compare, backend, options }) => {
     );
   });
 
+  test('a large input may start at any element of its buffer', async () => {
+    const program = new Program();
+    const source = program.input('float32', [20_001]);
+    program.compute(program.output('float32', source.dims), [source], (at) => mul(read(source, at), 2));
+    const executable = await backend.compile(program.finish(), options);
+    const data = Float32Array.from({ length: 20_002 }, (_, position) => position).subarray(1);
+    const [result] = executable.run([new Tensor('float32', data)], new Map());
+    executable.dispose();
+    expect(result.data).toEqual(data.map((value) => 2 * value));
+  });
+
   test('large steps are shared between threads', async () => {
     const program = new Program();
     const source = program.input('float32', [3, n, 67]);

@@ -13,6 +13,7 @@ import { ArenaPlan } from '../../../ir/arena.ts';
 import type { Executable, StepProfile } from '../../backend.ts';
 import type { Allocation, Failure, Host, Program } from '../host/host.ts';
 import { guardBytes } from '../host/layout.ts';
+import { copyInput } from './copy-input.ts';
 import { type Lender, type Lending, type Lent, planLoans } from './loans.ts';
 import { Pacer, type RunPart } from './pacer.ts';
 import type { Placement, ProgramLayout, ReferenceCall, Stage } from './plan.ts';
@@ -144,7 +145,7 @@ export class CpuExecutable implements Executable {
     const { inputs: views } = this.#prepare(bindings);
     if (this.#lent) this.#program.setTable(this.#lent.table);
     for (let position = 0; position < inputs.length; position++) {
-      if (!this.#lent?.inputs[position]) views[position].set(inputs[position].data as never);
+      if (!this.#lent?.inputs[position]) copyInput(views[position], inputs[position]);
     }
   }
 
