@@ -31,7 +31,10 @@ const quantizationProfile: CompiledKernel<QuantizationProfileInst> = {
       );
       const size = builder.argument(context.size(inputTensor.type.size));
       const bins = builder.size(context.size(histogram.type.size));
-      const counts = builder.pointer(context.temporary(dim.mul(histogram.type.size, 8)), 'f64');
+      const counts = builder.pointer(
+        context.temporary(dim.mul(histogram.type.size, Float64Array.BYTES_PER_ELEMENT)),
+        'f64',
+      );
       const binAt = (position: Value): Value => position.to('index').atLeast(0).atMost(bins.sub(1));
       const addTo = (bin: Value, amount: Value | number): void =>
         builder.store(counts.at(bin), builder.load(counts.at(bin)).add(amount));

@@ -1,17 +1,13 @@
 // The two sequential steps that every lengths and sparse op is lowered to. Each is one pass on one thread.
 import type { SegmentsInst, TallyInst } from '../../../../generated/index.ts';
-import { LENGTHS_PROBLEMS, storageKind, type TensorBuffer } from '../../../core/index.ts';
+import { LENGTHS_PROBLEMS } from '../../../core/index.ts';
 import { checkedIndex } from '../formula/checked-index.ts';
-import { memoryKindOf } from '../formula/operations.ts';
-import { defineStep, type StepBuilder } from '../host/step.ts';
-import { index, type Pointer } from '../loop/index.ts';
-import type { CompiledKernel, CompiledKernels, StepContext } from './compiled-kernel.ts';
+import { defineStep } from '../host/step.ts';
+import { index } from '../loop/index.ts';
+import type { CompiledKernel, CompiledKernels } from './compiled-kernel.ts';
+import { Elements } from './elements.ts';
 
 const allOnes = 0xff;
-
-function integers(builder: StepBuilder, context: StepContext, buffer: TensorBuffer): Pointer {
-  return builder.pointer(context.address(buffer), memoryKindOf[storageKind(buffer.type.kind)]);
-}
 
 const segments: CompiledKernel<SegmentsInst> = {
   problems: LENGTHS_PROBLEMS,
@@ -22,7 +18,7 @@ const segments: CompiledKernel<SegmentsInst> = {
         instruction.starts,
         instruction.owners,
         instruction.ranks,
-      ].map((buffer) => integers(builder, context, buffer));
+      ].map((buffer) => new Elements(builder, context, buffer).start);
       const [count, total] = [instruction.lengths.type.size, instruction.total].map((size) =>
         builder.argument(context.size(size)),
       );
@@ -58,8 +54,8 @@ const tally: CompiledKernel<TallyInst> = {
         instruction.ranks,
         instruction.counts,
         instruction.last,
-      ].map((buffer) => integers(builder, context, buffer));
-      const groups = instruction.groups && integers(builder, context, instruction.groups);
+      ].map((buffer) => new Elements(builder, context, buffer).start);
+      const groups = instruction.groups && new Elements(builder, context, instruction.groups).start;
       const [items, keyCount, groupCount] = [
         instruction.keys.type.size,
         instruction.keyCount,

@@ -1,9 +1,11 @@
 // Fusion: nests are inlined into the nests that read them, and what is left next to a kernel is taken into it.
 // A concatenation is cut into one copy per part, which fuses like any other consumer, so its parts are written in place.
+
+import { extractRepeatedFolds, splitOffBroadcast, tabulateRepeatedWork } from '../formula/compute-ahead.ts';
 import { containsOp } from '../formula/expression.ts';
 import type { Nest } from '../formula/nest.ts';
 import type { ExpressionPool } from '../formula/pool.ts';
-import { extractRepeatedFolds, splitAtConditions, splitOffBroadcast, tabulateRepeatedWork } from '../formula/split.ts';
+import { splitAtConditions } from '../formula/split.ts';
 import { becomeEpilogue, becomeOperandView, becomeResultView, inlineProducer } from './fuse-kernels.ts';
 import { inlineElementwise, inlineIfFaster } from './fuse-nests.ts';
 import type { FusionContext } from './schedule.ts';

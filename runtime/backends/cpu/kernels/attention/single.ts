@@ -4,7 +4,7 @@ import { countOf, forEachGroup } from '../../formula/vector-loop.ts';
 import type { StepBuilder } from '../../host/step.ts';
 import { constant, type Pointer, times, type Value } from '../../loop/index.ts';
 import { expOfNonPositive } from '../../math/index.ts';
-import { greatestOf, storeExponentials } from '../softmax.ts';
+import { greatestOf, storeExponentials } from '../softmax-rows.ts';
 import { type AttentionOperands, type Head, leastScore } from './operands.ts';
 
 const blockKeys = 128;

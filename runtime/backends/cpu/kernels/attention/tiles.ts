@@ -24,8 +24,9 @@ class Panel {
   readonly #builder: StepBuilder;
   readonly #start: Pointer;
 
-  /** `spare` rows may be used before the first and after the last. */
-  constructor(builder: StepBuilder, rows: number, spare = builder.target.lanes * 2) {
+  /** There are spare rows before the first and after the last. */
+  constructor(builder: StepBuilder, rows: number) {
+    const spare = 2 * builder.target.lanes;
     const width = tileVectors * builder.target.lanes;
     this.#builder = builder;
     this.#start = builder.scratch('f32', (rows + 2 * spare) * width).at(spare * width);
