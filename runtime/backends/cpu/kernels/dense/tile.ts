@@ -164,6 +164,8 @@ const panelFunction = memoize((target, shape: PanelShape) => {
           for (const cursor of cursors) cursor.advance(wordsAtOnce * depthStride);
           prefetch();
         };
+        // For a single row, V8's own work in each turn of a loop is a large share. More steps at once would spill.
+        if (height === 1 && target.name.startsWith('wasm')) builder.repeat(depth.shr(1), () => times(2, step));
         builder.while(() => panel.get().address.ne(end.address), step);
       };
       if (method !== 'segmented') segment(offsets);
