@@ -4,11 +4,15 @@ import { PNG } from 'pngjs';
 import type { TensorInfo } from '../api/model.ts';
 import { type ElementType, isFloatKind, kindOf, OpsmithError, Tensor } from '../core/index.ts';
 import { type Sizes, sizeOf } from './arguments.ts';
+import { upright } from './orientation.ts';
 import { colourPlanes, type Picture } from './resampling.ts';
 
 export function decodePicture(bytes: Buffer, path: string): Picture {
   try {
-    return bytes[0] === 0xff ? decodeJpeg(bytes) : PNG.sync.read(bytes);
+    if (bytes[0] !== 0xff) return PNG.sync.read(bytes);
+    const picture: Picture & { exifBuffer?: Uint8Array } = decodeJpeg(bytes);
+    // The decoder leaves the second zero of Exif's signature in.
+    return picture.exifBuffer ? upright(picture, picture.exifBuffer.subarray(1)) : picture;
   } catch (cause) {
     throw new OpsmithError(`${path} is not a PNG or JPEG picture: ${(cause as Error).message}`, { cause });
   }

@@ -1,6 +1,7 @@
 // The files that the command reads as inputs.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { encode as encodeJpeg } from 'jpeg-js';
 import { dump } from 'npyjs';
 import { PNG } from 'pngjs';
 import { expect, it } from 'vitest';
@@ -41,4 +42,35 @@ it('puts a picture on white, and resamples it under a triangle filter', async ()
   expect(await read('x.png', png, 'uint8', [1, 2, 2, 3])).toEqual([0, 0, 200, 255, 255, 255, 0, 0, 200, 255, 255, 255]);
   // The new centres lie a quarter and three quarters of the way between the old ones.
   expect((await read('x.png', png, 'float32', [1, 3, 1, 4])).slice(0, 4)).toEqual([0, 0.25, 0.75, 1]);
+});
+
+// Exif 2.3, tag 274: on which sides the stored first row and first column are shown. The stored top left is white.
+it.each([
+  [1, 'top left'],
+  [2, 'top right'],
+  [3, 'bottom right'],
+  [4, 'bottom left'],
+  [5, 'top left'],
+  [6, 'top right'],
+  [7, 'bottom right'],
+  [8, 'bottom left'],
+])('turns a JPEG of orientation %i so that its first pixel is at the %s', async (orientation, corner) => {
+  // A white strip, half as long as the top and a quarter as high as the side.
+  const data = Buffer.alloc(32 * 32 * 4).map((_, at) => ((at >> 2) % 32 < 16 && at < 8 * 32 * 4 ? 255 : 0));
+  const plain = encodeJpeg({ width: 32, height: 32, data }, 100).data;
+  const exif = Buffer.from(
+    `ffe100224578696600004d4d002a0000000800010112000300000001000${orientation}000000000000`,
+    'hex',
+  );
+  const shades = await read(
+    'x.jpg',
+    Buffer.concat([plain.subarray(0, 2), exif, plain.subarray(2)]),
+    'uint8',
+    [1, 1, 32, 32],
+  );
+  const isWhiteAt = (across: number, down: number) =>
+    Number(
+      shades[(corner.includes('top') ? down : 31 - down) * 32 + (corner.includes('left') ? across : 31 - across)],
+    ) > 128;
+  expect([isWhiteAt(2, 2), isWhiteAt(12, 2), isWhiteAt(2, 12)]).toEqual([true, orientation < 5, orientation >= 5]);
 });
