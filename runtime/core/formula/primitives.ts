@@ -148,11 +148,17 @@ export function binaryFunction(op: BinaryOp, kind: ScalarKind): BinaryFunction {
   return (a, b) => wrap(big(BigInt(a), BigInt(b)));
 }
 
+/** As a double that rounds to float32 as `x` itself does: the bits that do not fit leave a trace. */
+function roundedToOdd(x: Primitive): number {
+  if (typeof x !== 'bigint' || Number.isSafeInteger(Number(x))) return Number(x);
+  return Number((x & 0x7ffn) === 0n ? x : (x & ~0x7ffn) | 0x800n);
+}
+
 /** To a float it rounds to nearest. From a float it truncates and saturates, with NaN as 0. Between integers it wraps. */
 export function castFunction(from: ScalarKind, to: ScalarKind): UnaryFunction {
   if (to === 'bool') return (x) => (x === 0 || x === 0n ? 0 : 1);
   if (to === 'float64') return Number;
-  if (to === 'float32') return (x) => Math.fround(Number(x));
+  if (to === 'float32') return (x) => Math.fround(roundedToOdd(x));
   if (isHalfKind(to)) return (x) => decodeHalf(to, encodeHalf(to, Number(x)));
   const wrap = wrapper(to);
   if (!isFloatKind(from)) return wrap;

@@ -87,7 +87,6 @@ export function cast(from: ScalarKind, to: ScalarKind, value: Value): Value {
   if (to === 'bool' || from === 'bool') return value.to(type);
   if (!isFloatKind(from)) {
     const source = isWideUnsigned(from) ? 'toUnsigned' : 'to';
-    if (to === 'float32' && laneType(value.type) === 'i64') return value[source]('f64').to(type);
     return isFloatKind(to) ? value[source](type) : wrap(to, value[source](type));
   }
   if (to === 'index') return value.to('i32').to(type);
