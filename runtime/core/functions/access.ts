@@ -1,7 +1,7 @@
 // Reading tensors and looping inside a formula.
-import { bytesPerElement, type ElementType, integerRange, kindOf, storageKind } from '../element-kind.ts';
+import { bytesPerElement, type ElementType, integerRange, isFloatKind, kindOf, storageKind } from '../element-kind.ts';
 import { convert, toFormula } from '../formula/build.ts';
-import { type Formula, type Scalar, variable } from '../formula/formula.ts';
+import { type Formula, formulaNodes, type Scalar, variable } from '../formula/formula.ts';
 import { isHalfKind } from '../half.ts';
 import type { Shape } from '../symbolic/polynomial.ts';
 import type { Operand } from '../tensor-type.ts';
@@ -54,6 +54,16 @@ export function encode(value: Scalar, element: ElementType): Formula {
 /** Adding this to a small float32 rounds it to even, and leaves the integer in the low bits. */
 export const ROUNDING_SHIFT = { value: 1.5 * 2 ** 23, bits: 0x4b400000 } as const;
 
+/**
+ * The bits of a shifted number. A NaN that was read may have any low bits, so it goes to a power of two on either
+ * side of all such numbers, and is then stored as the offset.
+ */
+function withoutPayload(shifted: Formula): Formula {
+  const bits = bitcast(shifted, 'int32');
+  const readsFloats = formulaNodes(shifted).some(({ op, kind }) => op === 'load' && isFloatKind(kind));
+  return readsFloats ? clamp(bits, 0x4b000000, 0x4b800000) : bits;
+}
+
 /** Rounds a number of steps, ties to even, adds `offset`, and saturates at `bounds` or at the ends of `element`. */
 export function roundSteps(steps: Scalar, offset: Scalar, element: ElementType, bounds?: readonly Int[]): Formula {
   const kind = kindOf(element);
@@ -62,7 +72,7 @@ export function roundSteps(steps: Scalar, offset: Scalar, element: ElementType, 
   if (bytesPerElement(kind) > 2) return cast(clamp(add(roundEven(steps), zero), low, high), element);
   // This takes half the instructions of a saturating conversion.
   const shifted = add(clamp(cast(steps, 'float32'), sub(low, zero), sub(high, zero)), ROUNDING_SHIFT.value);
-  return cast(sub(bitcast(shifted, 'int32'), sub(ROUNDING_SHIFT.bits, cast(offset, 'int32'))), element);
+  return cast(sub(withoutPayload(shifted), sub(ROUNDING_SHIFT.bits, cast(offset, 'int32'))), element);
 }
 
 /** What `source[at]` means in a definition. */
