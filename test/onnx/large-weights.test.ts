@@ -1,8 +1,9 @@
 // Weights of 64 KB or more stay in their file until they are packed.
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { loadModel, Tensor } from '../../runtime/index.ts';
+import { loadModel, OpsmithError, Tensor } from '../../runtime/index.ts';
 import { describeBackends } from '../support/backends.ts';
 import { temporaryFolder } from '../support/folders.ts';
 import { floats, type GraphSpec, graphProto, int64s, onnxModel } from '../support/onnx.ts';
@@ -115,4 +116,31 @@ it('a damaged file, a weight of the wrong size and a bad index among weights are
   const initializers = { all: table(), rows: int64s(row((place) => 2 * place)) };
   const gathering: GraphSpec = { ...spec, initializers, nodes: [['Gather', 'all rows', 'w'], ...spec.nodes] };
   await expect(load(onnxModel(gathering))).rejects.toThrow(/Gather.*160/);
+});
+
+it('a file with a damaged byte among its headers reads the same from its path as from its bytes', async () => {
+  const initializers = { a: table(), b: table(5) };
+  const nodes: GraphSpec['nodes'] = [
+    ['MatMul', 'x a', 'p'],
+    ['MatMul', 'x b', 'q'],
+  ];
+  const whole = onnxModel({ inputs, initializers, nodes, outputs: ['p', 'q'] });
+  const outcome = async (source: string | Uint8Array) => {
+    try {
+      using model = await loadModel(source, { backend: 'wasm', threads: 1 });
+      return Object.values(model.runSync(picking(4))).map((tensor) => tensor.toArray().join());
+    } catch (error) {
+      return error instanceof OpsmithError ? 'refused' : error;
+    }
+  };
+  const start = Buffer.from(whole).indexOf(table().bytes);
+  const between = start + table().bytes.length;
+  const place = fc.oneof(fc.nat(start), fc.integer({ min: between, max: between + 20 }));
+  await fc.assert(
+    fc.asyncProperty(place, fc.nat(255), async (at, byte) => {
+      const damaged = whole.with(at, byte);
+      expect(await outcome(saved(damaged))).toEqual(await outcome(damaged));
+    }),
+    { numRuns: 60, seed: 1 },
+  );
 });
