@@ -29,13 +29,15 @@ const [fewestChannels, shortestRow] = [8, 24];
 /** Storing an element and loading it again takes about as long as this many taps. */
 const tapsPerPass = 3;
 
-/** The padding that the windows really reach before and after each row, and the padding that the pool declares after it. */
+/** The padding that the windows need before and after each row, and what the pool declares after it. */
 function rowPadding(pool: Pool): { before: number; after: Dim; declared: number } {
   const last = pool.kernels.length - 1;
   const [size, count] = [pool.input, pool.result].map(({ dims }) => spatialPart(dims, pool.layout)[last]);
   const end = dim.add(dim.mul(dim.sub(count, 1), pool.strides[last]), windowSpan(pool, last) - pool.pads[last]);
   const declared = pool.pads[2 * last + 1];
-  return { before: pool.pads[last], after: pool.ceilMode ? dim.max(dim.sub(end, size), 0) : declared, declared };
+  const reached = dim.max(dim.sub(end, size), 0);
+  const after = pool.ceilMode || typeof reached === 'number' ? reached : declared;
+  return { before: pool.pads[last], after, declared };
 }
 
 function overhangsRows(pool: Pool): boolean {

@@ -24,6 +24,12 @@ export interface PlacedStep {
 /** Rows are cut into tasks of about this many instructions. */
 const chunkCost = 2048;
 
+/**
+ * For a store that opens a cache line. It gets the border of a padded image written by the threads that own its rows,
+ * so that the lines do not travel between cores.
+ */
+const scatteredStoreCost = 12;
+
 function destPointer(evaluator: Evaluator, nest: Nest): Pointer {
   return evaluator.pointer(nest.dest, nest.value.kind as StorageKind, nest.offset);
 }
@@ -127,13 +133,9 @@ function buildRows(evaluator: Evaluator, nest: Nest, form: RowForm): void {
   const { outerAxes, axis, narrowAxis, use } = form;
   const hasFolds = containsOp(nest.value, 'fold');
   const width = use || hasFolds ? builder.target.lanes : 1;
-  const elementCost = dim.mul(
-    dim.add(
-      costOf(nest.value, (node) => node.free.has(axis)),
-      2,
-    ),
-    narrowAxis?.extent ?? 1,
-  );
+  const storeCost = narrowAxis || strideOf(nest.offset, axis) === 1 ? 2 : scatteredStoreCost;
+  const valueCost = costOf(nest.value, (node) => node.free.has(axis));
+  const elementCost = dim.mul(dim.add(valueCost, storeCost), narrowAxis?.extent ?? 1);
   const smallestChunk = use ? copiesFor(form, builder.target) * width : 1;
   const chunk = Math.max(smallestChunk, 2 ** Math.floor(Math.log2((chunkCost * width) / estimateDim(elementCost))));
   const costFor = (elements: Dim): Value => operands.argument(dim.ceilDiv(dim.mul(elementCost, elements), width));
@@ -149,7 +151,10 @@ function buildRows(evaluator: Evaluator, nest: Nest, form: RowForm): void {
     );
 
   if (typeof extent === 'number' && extent <= 2 * chunk && outerAxes.length > 0) {
-    coordinateTasks(builder, outerExtents, costFor(extent), (outer, first, end) =>
+    const isGapless =
+      strideOf(nest.offset, outerAxes[outerAxes.length - 1]) === extent * Number(narrowAxis?.extent ?? 1);
+    const rowCost = operands.argument(isGapless ? 0 : scatteredStoreCost);
+    coordinateTasks(builder, outerExtents, costFor(extent).add(rowCost), (outer, first, end) =>
       enter(outerAxes.slice(0, -1), outer, () =>
         builder.for(first, end, 1, (row) =>
           enter(outerAxes.slice(-1), [row], () => buildRow(evaluator, nest, form, index(0), index(extent))),
