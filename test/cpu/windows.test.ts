@@ -68,6 +68,7 @@ describeCpuBackends(({ backend, compareFunctions }) => {
     [5, 1, 3],
     [3, 3, 2],
     [4, 1, 1],
+    [9, 9, 3],
   ])('a convolution of %i channels to %i, %i wide, keeps its results along the rows', async (channels, group, size) => {
     const build = () => {
       const graph = new GraphFunction();
@@ -76,7 +77,8 @@ describeCpuBackends(({ backend, compareFunctions }) => {
         (dims) => new Constant(randomTensor('float32', dims)),
       );
       const window = { kernels: [size, size], strides: [1, 2], pads: [1, 2, 0, 1], dilation: [2, 1] };
-      graph.createOutput('result', graph.createConvolution({ input, filter, bias, group, ...window }));
+      const { result } = graph.createConvolution({ input, filter, bias, group, ...window });
+      graph.createOutput('result', channelsFirst(graph, result));
       return graph;
     };
     const fn = rearranged(build());

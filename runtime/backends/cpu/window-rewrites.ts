@@ -143,14 +143,22 @@ function withPaddedRows(pool: Pool, graph: GraphFunction): Value | undefined {
   return graph.createDiv({ lhs: pooled(pool.input), rhs: shareInside }).result;
 }
 
+/** Whether the channels are moved last for this layer alone, and back right after it. */
+function standsBetweenMoves({ input, result }: ConvolutionNode, graph: GraphFunction): boolean {
+  const [user, other] = graph.usersOf(result);
+  const movesBack = user instanceof TransposeNode && user.shuffle[1] === result.dims.length - 1;
+  return movesBack && other === undefined && beforeChannelsMoved(input) !== undefined;
+}
+
 /**
- * A dense kernel fills its vectors with filters, or with the channels of a depthwise layer. With a single filter, or
- * few channels, the formula does better along the rows.
+ * A dense kernel fills its vectors with filters, or with the channels of a depthwise layer. The formula does better
+ * along the rows if there are few of those, or if that spares a depthwise layer two transposes.
  */
 export const thinConvolutionAlongRows = rewriteOf(ConvolutionNode, (node, graph) => {
   const { layout, group, kernels, strides, pads, result } = node;
-  const isThin = layout === 'NHWC' && result.dims.at(-1) === group && group < fewestChannels;
-  if (!isThin || ![...node.inputValues, result].every(isFloat32)) return undefined;
+  if (layout !== 'NHWC' || result.dims.at(-1) !== group || ![...node.inputValues, result].every(isFloat32))
+    return undefined;
+  if (group >= fewestChannels && !standsBetweenMoves(node, graph)) return undefined;
   // Moving the channels first would cost as much as a pointwise layer itself.
   if (kernels.every((size) => size === 1) && beforeChannelsMoved(node.input) === undefined) return undefined;
   if (estimateDim(result.dims[kernels.length]) < shortestRow || !isShuffledStride(strides.at(-1))) return undefined;
