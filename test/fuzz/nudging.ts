@@ -81,13 +81,14 @@ export function nudgingPack(seed: number): OpPack {
     const { rounds, sums } = freedoms;
     const overflows = rounds && hasHugeOperand(instruction, context);
     const nanShare = sums && (overflows || spreadsNaN(instruction, context)) ? dice.pick([0, 0, 1, 0.3]) : 0;
-    const ofOperands = { rounds, keepsWholeNumbers, showsBits: instruction instanceof BitCastInst };
+    // An exact sum keeps its operands too, so that equal ones still cancel against their mean.
+    const isExact = sums && seed % 3 === 1 && !Object.hasOwn(builtinPack.kernels, instruction.kind);
+    const ofOperands = { rounds: rounds && !isExact, keepsWholeNumbers, showsBits: instruction instanceof BitCastInst };
     const ofResults = { ...freedoms, overflows, nanShare, settlesOnZero: sums && seed % 5 === 2 };
     const operands = new Map(
       instruction.operandEntries('in').map(([, buffer]) => [buffer, nudged(context.tensor(buffer), dice, ofOperands)]),
     );
     const tensor: KernelContext['tensor'] = (buffer) => operands.get(buffer) ?? context.tensor(buffer);
-    const isExact = sums && seed % 3 === 1 && !Object.hasOwn(builtinPack.kernels, instruction.kind);
     executeInstruction(isExact ? withExactSums(instruction) : instruction, { ...context, tensor }, builtinPack);
     for (const [, buffer] of instruction.operandEntries('out', 'inOut')) {
       const result = context.tensor(buffer);
