@@ -63,9 +63,10 @@ function beforeClipping(value: Value, to: ElementType): { input: Value; bounds: 
   return min <= max ? { input: node.input, bounds: [min, max].map((bound) => quantizeNumber(bound, to)) } : undefined;
 }
 
-const dropRoundTrip = rewriteOf(QuantizeNode, ({ input, to }, graph) => {
+/** Between different types it is left to fuse. As a rescale it could be folded away, with a rounding that the model has. */
+const dropRoundTrip = rewriteOf(QuantizeNode, ({ input, to }) => {
   const earlier = beforeDequantize(input);
-  return earlier && graph.createRescaleQuantized({ input: earlier, to });
+  return earlier && sameElement(earlier.type.element, to) ? earlier : undefined;
 });
 
 const dropClipThatSaturationDoes = rewriteOf(QuantizeNode, (node, graph) => {
