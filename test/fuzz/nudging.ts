@@ -40,7 +40,7 @@ function nudged(tensor: Tensor, dice: Dice, freedoms: Freedoms): Tensor {
     if (overflows && !Number.isFinite(value) && dice.chance(0.5)) return sums ? dice.pick([0, Infinity]) : 0;
     if (overflows && sums && Math.abs(value) > 1e30 && dice.chance(0.5)) return value * Infinity;
     if (freedoms.multiplies && !Number.isFinite(value)) return dice.pick([value, Number.NaN, Infinity]);
-    if (settlesOnZero && Math.abs(value) < size * norm) return 0;
+    if (settlesOnZero && Math.abs(value) < size * norm) return dice.pick([0, -0]);
     if (freedoms.keepsWholeNumbers && Number.isInteger(value)) return value;
     const scaled = value * (1 + size * dice.signed());
     return norm === 0 ? scaled : scaled + size * norm * dice.signed();
@@ -84,7 +84,7 @@ export function nudgingPack(seed: number): OpPack {
     // An exact sum keeps its operands too, so that equal ones still cancel against their mean.
     const isExact = sums && seed % 3 === 1 && !Object.hasOwn(builtinPack.kernels, instruction.kind);
     const ofOperands = { rounds: rounds && !isExact, keepsWholeNumbers, showsBits: instruction instanceof BitCastInst };
-    const ofResults = { ...freedoms, overflows, nanShare, settlesOnZero: sums && seed % 5 === 2 };
+    const ofResults = { ...freedoms, overflows, nanShare, settlesOnZero: seed % 5 === 2 };
     const operands = new Map(
       instruction.operandEntries('in').map(([, buffer]) => [buffer, nudged(context.tensor(buffer), dice, ofOperands)]),
     );
