@@ -79,7 +79,8 @@ export function nudgingPack(seed: number): OpPack {
   const kernel = (instruction: Instruction, context: KernelContext): void => {
     const { keepsWholeNumbers, ...freedoms } = freedomsOf(instruction);
     const { rounds, sums } = freedoms;
-    const overflows = rounds && hasHugeOperand(instruction, context);
+    // Some runs let every infinity stand, or few would get through a long chain.
+    const overflows = rounds && seed % 4 !== 3 && hasHugeOperand(instruction, context);
     const nanShare = sums && (overflows || spreadsNaN(instruction, context)) ? dice.pick([0, 0, 1, 0.3]) : 0;
     // An exact sum keeps its operands too, so that equal ones still cancel against their mean.
     const isExact = sums && seed % 3 === 1 && !Object.hasOwn(builtinPack.kernels, instruction.kind);
