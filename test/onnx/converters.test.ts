@@ -43,7 +43,7 @@ it('the channels stay last through Pad and Resize', async () => {
       inputs: { x: 'float32[1,1,6,6]' },
       initializers: {
         w: random(8, 1, 3, 3),
-        v: random(1, 8, 3, 3),
+        v: random(1, 8, 1, 1),
         pads: int64s([0, 0, 1, 2, 0, 0, 3, 4]),
         scales: floats([1, 1, 2, 3]),
       },
