@@ -79,13 +79,14 @@ export function nudgingPack(seed: number): OpPack {
   const kernel = (instruction: Instruction, context: KernelContext): void => {
     const { keepsWholeNumbers, ...freedoms } = freedomsOf(instruction);
     const { rounds, sums } = freedoms;
-    // Some runs let every infinity stand, or few would get through a long chain.
-    const overflows = rounds && seed % 4 !== 3 && hasHugeOperand(instruction, context);
+    // Some runs let every infinity stand, and nudge a sum by its own size alone, so that huge values drown nothing.
+    const isGentle = seed % 4 === 3;
+    const overflows = rounds && !isGentle && hasHugeOperand(instruction, context);
     const nanShare = sums && (overflows || spreadsNaN(instruction, context)) ? dice.pick([0, 0, 1, 0.3]) : 0;
     // An exact sum keeps its operands too, so that equal ones still cancel against their mean.
     const isExact = sums && seed % 3 === 1 && !Object.hasOwn(builtinPack.kernels, instruction.kind);
     const ofOperands = { rounds: rounds && !isExact, keepsWholeNumbers, showsBits: instruction instanceof BitCastInst };
-    const ofResults = { ...freedoms, overflows, nanShare, settlesOnZero: seed % 5 === 2 };
+    const ofResults = { ...freedoms, sums: sums && !isGentle, overflows, nanShare, settlesOnZero: seed % 5 === 2 };
     const operands = new Map(
       instruction.operandEntries('in').map(([, buffer]) => [buffer, nudged(context.tensor(buffer), dice, ofOperands)]),
     );
