@@ -50,7 +50,11 @@ function scaled(value: Value, factors: Float32Array, run: number): Value | undef
   return new Constant(new Tensor('float32', data, value.dims as number[]), value.name);
 }
 
+/** A greater factor could make the parts of a sum overflow, where the whole does not. */
+const GREATEST_FACTOR = 2 ** 60;
+
 function scaledArguments(layer: Layer, factors: Float32Array): object | undefined {
+  if (factors.some((factor) => Math.abs(factor) > GREATEST_FACTOR)) return undefined;
   const bias = layer.bias && scaled(layer.bias, factors, 1);
   if (layer.bias && !bias) return undefined;
   if (layer instanceof FullyConnectedNode) {
