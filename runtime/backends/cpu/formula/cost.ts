@@ -1,6 +1,16 @@
-// Counts of instructions, which guide unrolling and threading.
-import { type Dim, dim, product } from '../../../core/index.ts';
-import { dependsOnAny, dimOf, type Expression, type Fold, nodesOf } from './expression.ts';
+// Counts of instructions and bytes, which guide unrolling and threading, and fill a profile.
+import { type Dim, dim, product, total } from '../../../core/index.ts';
+import {
+  containsOp,
+  dependsOnAny,
+  dimOf,
+  type Expression,
+  type Fold,
+  loadsOf,
+  type Memory,
+  nodesOf,
+} from './expression.ts';
+import { elementBytes } from './nest.ts';
 
 const costs: Partial<Record<Expression['op'], number>> = {
   literal: 0,
@@ -29,7 +39,7 @@ const costs: Partial<Record<Expression['op'], number>> = {
 
 /** Roughly how many instructions some nodes take, each done once. */
 export function sizeOf(nodes: readonly Expression[]): number {
-  return nodes.reduce((total, node) => total + (costs[node.op] ?? 1), 0);
+  return nodes.reduce((size, node) => size + (costs[node.op] ?? 1), 0);
 }
 
 /** A guess at the length of a loop whose extent comes from data. */
@@ -52,6 +62,11 @@ export function costOf(root: Expression, counts: (node: Expression) => boolean):
   return cost;
 }
 
+/** How often a node is computed, with one turn for each loop whose extent comes from data. */
+function evaluationsOf(node: Expression): Dim {
+  return product([...node.free].map((variable) => variable.extent ?? 1));
+}
+
 /** The arithmetic operations on data that it takes to compute `root` for all values of its variables, for a profile. */
 export function operationCount(root: Expression): Dim {
   const touchesData = new Set<Expression>();
@@ -60,7 +75,14 @@ export function operationCount(root: Expression): Dim {
     if (node.op !== 'load' && !node.args.some((arg) => touchesData.has(arg))) continue;
     touchesData.add(node);
     if (node.kind === 'index' || ['load', 'fold', 'select'].includes(node.op)) continue;
-    count = dim.add(count, product([...node.free].map((variable) => variable.extent ?? 1)));
+    count = dim.add(count, evaluationsOf(node));
   }
   return count;
+}
+
+/** How much of a memory `root` touches: all of it, unless it is a table that is only looked up in. */
+export function bytesTouched(root: Expression, memory: Memory): Dim {
+  const loads = loadsOf(root).filter((load) => load.memory === memory);
+  if (loads.length === 0 || !loads.every((load) => containsOp(load.args[0], 'load'))) return memory.bytes;
+  return dim.min(memory.bytes, total(loads.map((load) => dim.mul(evaluationsOf(load), elementBytes(load)))));
 }

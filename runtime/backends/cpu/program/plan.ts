@@ -15,7 +15,7 @@ import {
 } from '../../../core/index.ts';
 import type { ArenaBlock } from '../../../ir/arena.ts';
 import type { IRFunction } from '../../../ir/function.ts';
-import { operationCount } from '../formula/cost.ts';
+import { bytesTouched, operationCount } from '../formula/cost.ts';
 import type { Memory } from '../formula/expression.ts';
 import { copyNest, type Nest } from '../formula/nest.ts';
 import { nestStep, type PlacedStep } from '../formula/nest-step.ts';
@@ -174,11 +174,13 @@ class Planner {
     const steps = unit.kind === 'reference' ? [] : this.#stepsOf(unit);
     this.#steps.push(...steps);
     const flops = unit.kind === 'nest' ? operationCount(unit.nest.value) : unit.kind === 'kernel' ? flopsOf(unit) : 0;
+    const bytesOf = (memory: Memory): Dim =>
+      unit.kind === 'nest' ? bytesTouched(unit.nest.value, memory) : memory.bytes;
     return {
       name: main.place,
       ops: unit.instructions.map((instruction) => instruction.kind),
       flops,
-      bytes: total([...new Set([...unit.reads, ...unit.writes])].map((memory) => memory.bytes)),
+      bytes: total([...new Set([...unit.reads, ...unit.writes])].map(bytesOf)),
       firstStep,
       endStep: this.#steps.length,
       reference: unit.kind === 'reference' ? this.#referenceCall(unit) : undefined,
