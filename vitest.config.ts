@@ -8,5 +8,7 @@ export default defineConfig({
     hookTimeout: 120_000,
     // No test leaves global state behind, and loading the op catalogue once per worker saves most of the run time.
     isolate: false,
+    // By default one core is left idle, which on two cores doubles the run time.
+    maxWorkers: '100%',
   },
 });
