@@ -50,7 +50,14 @@ for (const { name, shapes, ours, theirs } of [
   const theirWeights = tf.tensor(weights.data, weights.dims);
   const runs = [
     () => model.runSync({ x }).y.data,
-    () => tf.tidy(() => theirs(tf.tensor(x.data, x.dims), theirWeights).dataSync()),
+    () => {
+      // Not `tf.tidy`, which would search every element of the returned array for tensors.
+      const input = tf.tensor(x.data, x.dims);
+      const output = theirs(input, theirWeights);
+      const data = output.dataSync();
+      tf.dispose([input, output]);
+      return data;
+    },
   ];
   if (!(relativeError(runs[0](), runs[1]()) < 1e-4)) throw new Error(`${name}: the results differ.`);
 
