@@ -21,7 +21,8 @@ type Open = (file: ModelFile) => OpenedModel;
 
 function save(entry: CacheEntry<Description> | undefined, { inputs, outputs, wholeVariant }: OpenedModel): void {
   const [variant, executable] = [wholeVariant?.stored, wholeVariant?.program?.executable];
-  if (variant && executable) entry?.write({ inputs, outputs, variant }, executable);
+  // A copy, since the caller gets the same lists and may write to them meanwhile.
+  if (variant && executable) entry?.writeLater({ ...structuredClone({ inputs, outputs }), variant }, executable);
 }
 
 class LocalRunner implements Runner {
@@ -56,6 +57,14 @@ class LocalRunner implements Runner {
     this.#full?.dispose();
     this.#file.close();
   }
+}
+
+function flushingOnDispose(runner: Runner, entry: CacheEntry<Description> | undefined): Runner {
+  const dispose = (): void => {
+    entry?.flush();
+    runner.dispose();
+  };
+  return { inputs: runner.inputs, outputs: runner.outputs, run: runner.run.bind(runner), dispose };
 }
 
 /** A model that compiles in its first run is cached after it. */
@@ -98,11 +107,11 @@ export async function loadLocal(
     const runner = open(file.contents(compiler.settings.backend.name === 'interpreter' ? undefined : deferred));
     await runLater(runner.prepare());
     save(entry, runner);
-    if (runner.wholeVariant) return new LocalRunner(runner, runner.wholeVariant, file, open);
+    if (runner.wholeVariant) return flushingOnDispose(new LocalRunner(runner, runner.wholeVariant, file, open), entry);
     // Later stages are compiled as they come up, when the files may be gone.
     deferred.forEach(settled);
     file.close();
-    return savingAfterFirstRun(runner, entry);
+    return flushingOnDispose(savingAfterFirstRun(runner, entry), entry);
   } catch (error) {
     file.close();
     throw error;

@@ -9,6 +9,7 @@ import type { Executable } from '../backends/backend.ts';
 import type { ProgramImage } from '../backends/cpu/program/image.ts';
 import { cacheFolder, digest, evictOldest, makePrivateFolder } from '../cache-folder.ts';
 import { fromStoredJson, toStoredJson } from '../stored-json.ts';
+import { type Chore, finishChore, startChore } from './chores.ts';
 import { fileStamp, type LocalFile, readFully } from './local-file.ts';
 import type { Settings } from './options.ts';
 
@@ -19,6 +20,7 @@ const BUILD = typeof OPSMITH_BUILD === 'undefined' ? undefined : OPSMITH_BUILD;
 const FORMAT_VERSION = 1;
 const MOST_CACHE_BYTES = 2 ** 31;
 const PREFIX_BYTES = 8;
+const SLICE_BYTES = 2 ** 20;
 
 interface Header<Description> {
   readonly description: Description;
@@ -27,6 +29,11 @@ interface Header<Description> {
   readonly units: readonly { readonly places: readonly number[]; readonly byteLength: number }[];
   /** Of each unit of code, then of each piece of data. */
   readonly checksums: readonly number[];
+}
+
+/** A view is taken anew for each slice, since a WebAssembly memory may grow in between. */
+function* slicesOf(view: () => Uint8Array): Generator<Uint8Array> {
+  for (let start = 0; start < view().length; start += SLICE_BYTES) yield view().subarray(start, start + SLICE_BYTES);
 }
 
 /** The entry for one model file under one set of options. Any trouble with it only makes loading slower. */
@@ -57,6 +64,7 @@ export class CacheEntry<Description> {
   }
 
   read(): { description: Description; executable: Executable } | undefined {
+    this.flush();
     if (this.#path === undefined || !fs.existsSync(this.#path)) return undefined;
     let descriptor: number | undefined;
     try {
@@ -72,28 +80,49 @@ export class CacheEntry<Description> {
     }
   }
 
-  write(description: Description, executable: Executable): void {
+  /** Writing takes up to as long as compiling did, so it is left until after the model's first runs. */
+  writeLater(description: Description, executable: Executable): void {
     if (this.#path === undefined || executable.save === undefined) return;
-    const draft = `${this.#path}.${randomUUID()}`;
+    const known = { description, stamps: [...this.#file.stamps] };
+    startChore(this.#path, this.#write(this.#path, known, executable.save));
+  }
+
+  /** Call it before the program is disposed, since the entry is written from the program's memory. */
+  flush(): void {
+    if (this.#path !== undefined) finishChore(this.#path);
+  }
+
+  *#write(
+    path: string,
+    known: Pick<Header<Description>, 'description' | 'stamps'>,
+    save: NonNullable<Executable['save']>,
+  ): Chore {
+    const { image, code, data } = save();
+    const parts = [...code.map((unit) => () => unit.bytes), ...data];
+    const size = parts.reduce((sum, part) => sum + part().length, 0);
+    if (size > MOST_CACHE_BYTES / 2) return;
+    const checksums: number[] = [];
+    for (const part of parts) {
+      let checksum = 0;
+      for (const slice of slicesOf(part)) {
+        checksum = crc32(slice, checksum);
+        yield;
+      }
+      checksums.push(checksum);
+    }
+    const units = code.map(({ bytes, places }) => ({ places, byteLength: bytes.length }));
+    const text = Buffer.from(toStoredJson({ ...known, image, units, checksums } satisfies Header<Description>));
+    evictOldest(this.#folder, MOST_CACHE_BYTES - size);
+    const draft = `${path}.${randomUUID()}`;
+    const descriptor = fs.openSync(draft, 'wx', 0o600);
     try {
-      const { image, code, data } = executable.save();
-      const parts = [...code.map((unit) => unit.bytes), ...data];
-      const size = parts.reduce((sum, part) => sum + part.length, 0);
-      if (size > MOST_CACHE_BYTES / 2) return;
-      evictOldest(this.#folder, MOST_CACHE_BYTES - size);
-      const units = code.map(({ bytes, places }) => ({ places, byteLength: bytes.length }));
-      const header: Header<Description> = {
-        description,
-        stamps: [...this.#file.stamps],
-        image,
-        units,
-        checksums: parts.map((part) => crc32(part)),
-      };
-      const text = Buffer.from(toStoredJson(header));
-      fs.writeFileSync(draft, Uint32Array.of(text.length, crc32(text)), { mode: 0o600 });
-      for (const part of [text, ...parts]) fs.appendFileSync(draft, part);
-      fs.renameSync(draft, this.#path);
-    } catch {
+      fs.writeFileSync(descriptor, Uint32Array.of(text.length, crc32(text)));
+      for (const part of [() => text, ...parts]) {
+        for (const slice of slicesOf(part)) yield fs.writeFileSync(descriptor, slice);
+      }
+      fs.renameSync(draft, path);
+    } finally {
+      fs.closeSync(descriptor);
       fs.rmSync(draft, { force: true });
     }
   }

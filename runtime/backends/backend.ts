@@ -50,8 +50,8 @@ export interface Executable {
   state(): Tensor[];
   /** Runs once, step by step, and times each. */
   profile?(inputs: readonly Tensor[], bindings: Bindings): StepProfile[];
-  /** Absent where some step runs in JavaScript. The data is a view of the program's own memory. */
-  save?(): SavedProgram & { readonly data: readonly Uint8Array[] };
+  /** Absent where some step runs in JavaScript. Each piece of data is a view of the program's memory, while that lasts. */
+  save?: () => SavedProgram & { readonly data: readonly (() => Uint8Array)[] };
   dispose(): void;
 }
 

@@ -11,10 +11,10 @@ import { temporaryFolder } from '../support/folders.ts';
 import { floats, onnxModel } from '../support/onnx.ts';
 
 const folder = temporaryFolder();
-const scaling = (factor: number) =>
+const scaling = (factor: number, rows = 2) =>
   onnxModel({
     inputs: { a: 'float32[n]', b: 'float32[m]' },
-    initializers: { w: floats([factor, factor], [2, 1]) },
+    initializers: { w: floats([factor, ...Array.from({ length: rows - 1 }, (_, row) => row)], [rows, 1]) },
     nodes: [
       ['Add', 'a b', 'sum'],
       ['Mul', 'sum w', 'y'],
@@ -27,6 +27,8 @@ beforeAll(async () => {
   library = await buildLibrary(resolve('node_modules/.cache/opsmith-cache-test'));
   for (const name of ['same', 'native', 'wasm', 'native-removed', 'wasm-removed'])
     fs.writeFileSync(join(folder, `${name}.onnx`), scaling(2));
+  // Its weights take several slices to write.
+  fs.writeFileSync(join(folder, 'large.onnx'), scaling(2, 700_000));
   // A file that has only just been written is not cached.
   await sleep(2100);
 });
@@ -78,6 +80,34 @@ describeBackends('the model cache', (backend) => {
       expect(await load(home, `${backend}-removed`, {}, 'rmSync(path); b = [10];')).toEqual([22, 1]);
     });
 
+    it('writes the entry after the load, while the process goes on', async () => {
+      const home = newHome();
+      const waitForEntry = `const isWritten = () => readdirSync('${home}', { recursive: true }).some((name) => name.endsWith('.model'));
+        if (isWritten()) throw new Error('too early');
+        while (!isWritten()) await new Promise((resolve) => setTimeout(resolve, 20));`;
+      expect(await load(home, 'large', {}, waitForEntry)).toEqual([22, 1]);
+      expect(await load(home, 'large')).toEqual([22, 0]);
+    });
+
+    it.each([
+      ['a second load', 'model = await loadModel(path, options);'],
+      ['dispose', 'model.dispose(); model = await loadModel(path, options);'],
+    ])('has the entry whole after %s', async (_, afterLoading) => {
+      expect(await load(newHome(), 'large', {}, afterLoading)).toEqual([22, 0]);
+    });
+
+    it('has the entry whole after process.exit', async () => {
+      const home = newHome();
+      await load(home, 'large', {}, 'console.log(0); process.exit();');
+      expect(await load(home, 'large')).toEqual([22, 0]);
+    });
+
+    it('keeps out what the caller writes into the description of an input', async () => {
+      const home = newHome();
+      await load(home, 'same', {}, 'model.inputs[0].dims[0] = 7;');
+      expect(await load(home, 'same', {}, "if (model.inputs[0].dims[0] !== 'n') throw new Error();")).toEqual([22, 0]);
+    });
+
     it('does without a folder that cannot be made', async () => {
       expect(await load(join(folder, 'same.onnx', 'cache'), 'same')).toEqual([22, 1]);
     });
@@ -94,10 +124,11 @@ describeBackends('the model cache', (backend) => {
 
   /** The first element of the result, and how many programs were compiled. */
   async function load(home: string, name: string, options = {}, afterLoading = '') {
-    const script = `import { rmSync } from 'node:fs';
+    const script = `import { readdirSync, rmSync } from 'node:fs';
       import { loadModel, Tensor } from '${library}';
       const path = process.argv[1];
-      const model = await loadModel(path, ${JSON.stringify({ backend, ...options })});
+      const options = ${JSON.stringify({ backend, ...options })};
+      let model = await loadModel(path, options);
       let b = [10, 20];
       ${afterLoading}
       const { y } = await model.run({ a: new Tensor('float32', [1, 2]), b: new Tensor('float32', b) });

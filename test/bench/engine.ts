@@ -18,7 +18,8 @@ export interface PlainTensor {
 export type Request =
   | { type: 'start'; engine: Engine }
   | { type: 'load'; engine: Engine; path: string; threads: number; feeds: Record<string, PlainTensor> }
-  | { type: 'time'; milliseconds: number };
+  | { type: 'time'; milliseconds: number }
+  | { type: 'release' };
 
 export const CACHE = 'node_modules/.cache/opsmith-bench';
 
@@ -69,6 +70,7 @@ export function startEngine(engine: Engine, { ask, stop }: Channel) {
         feeds,
       }),
     time: (milliseconds: number) => ask<{ times: number[]; peakMegabytes: number }>({ type: 'time', milliseconds }),
+    release: () => ask({ type: 'release' }),
     stop,
   };
 }

@@ -51,6 +51,7 @@ async function loadCold(model: Case, backend: Ours, threads: number, cacheHome: 
   try {
     await engine.start();
     const { firstResult } = await engine.load(model.path, threads, model.feeds());
+    await engine.release();
     return { firstResult, peakMegabytes: (await engine.time(0)).peakMegabytes };
   } finally {
     engine.stop();

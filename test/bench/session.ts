@@ -34,9 +34,10 @@ export async function answer(request: Request, importLibrary: Importer) {
     library = await importLibrary(request.engine);
     return {};
   }
-  if (request.type === 'load') {
+  if (request.type === 'release' || request.type === 'load') {
     await loaded?.release();
     loaded = undefined;
+    if (request.type === 'release') return {};
     const start = performance.now();
     loaded = await load(request.engine, request.path, request.threads, request.feeds);
     const outputs = await loaded.run();

@@ -41,7 +41,10 @@ export class ConstantStore {
   readerOf(piece: ConstantData): () => Uint8Array {
     const { batch, offset } = this.#layoutsOf(piece).get(piece.layout) as Placement;
     const end = offset + piece.byteLength;
-    return () => batch.allocation.bytes().subarray(offset, end);
+    return () => {
+      if (batch.users === 0) throw new Error('The constant data has been freed.');
+      return batch.allocation.bytes().subarray(offset, end);
+    };
   }
 
   #layoutsOf({ source }: ConstantData): Map<string, Placement> {

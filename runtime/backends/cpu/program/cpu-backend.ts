@@ -18,12 +18,8 @@ function planFor({ target, threads }: Host, fn: IRFunction, { pack }: BackendOpt
 }
 
 /** A function of its own, so that what it returns keeps neither the plan nor the weights' sources alive. */
-function saverOf(
-  program: BuiltProgram,
-  image: ProgramImage,
-  readers: readonly (() => Uint8Array)[],
-): Executable['save'] {
-  return () => ({ image, code: program.storedUnits(), data: readers.map((read) => read()) });
+function saverOf(program: BuiltProgram, image: ProgramImage, data: readonly (() => Uint8Array)[]): Executable['save'] {
+  return () => ({ image, code: program.storedUnits(), data });
 }
 
 function executableOf({ host, release }: Lease, program: BuiltProgram, { steps, layout }: ProgramPlan): Executable {
