@@ -113,3 +113,6 @@ bases:
         message: strides ${strides} and dilation ${dilation} must be as long as kernels ${kernels}
       - that: pads.length === 2 * kernels.length
         message: pads ${pads} must be twice as long as kernels ${kernels}
+      # Padding takes no memory, so no limit on tensors keeps a window of it from taking hours.
+      - that: product(kernels) <= paddedWindowLimit() || product(kernels) <= input.size
+        message: kernels ${kernels} is larger than the input ${input} and over the limit of ${paddedWindowLimit()} elements

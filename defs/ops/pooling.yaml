@@ -56,6 +56,7 @@ ops:
       - { input: [[[-1], [-5], [-3], [-2]]], kernels: [2], strides: [2], pads: [1, 1], result: [[[-1], [-3], [-2]]] }
     rejects:
       - { input: [[[1]]], kernels: [2], error: "a window of kernels [2] does not fit the input float32[1,1,1]" }
+      - { input: [[[1]]], kernels: [5000001], pads: [2500000, 2500000], error: over the limit of 4194304 elements }
 
   AvgPool:
     doc: The mean of each window.

@@ -5,8 +5,8 @@ import {
   all,
   centered,
   channelPart,
-  type Dim,
   dim,
+  type Dim,
   type ElementType,
   type Formula,
   inLayout,
@@ -14,6 +14,8 @@ import {
   isTapInside,
   offsetOf,
   type Operand,
+  paddedWindowLimit,
+  product,
   read,
   sameKind,
   type Scalar,
@@ -83,6 +85,13 @@ export function checkChannelwiseQuantizedConvolution(
   verify.that(
     pads.length === 2 * kernels.length,
     () => `pads ${show(pads)} must be twice as long as kernels ${show(kernels)}`,
+  );
+  verify.that(
+    dim.or(dim.le(product(kernels), paddedWindowLimit()), dim.le(product(kernels), input.type.size)),
+    () =>
+      `kernels ${show(kernels)} is larger than the input ${
+        show(input)
+      } and over the limit of ${paddedWindowLimit()} elements`,
   );
   const usualElement = input.type.element;
   verify.that(

@@ -9,6 +9,8 @@ import {
   hasTapSource,
   inLayout,
   type Operand,
+  paddedWindowLimit,
+  product,
   read,
   sameKind,
   type Scalar,
@@ -52,6 +54,13 @@ export function checkConvTranspose(op: ConvTransposeFields, verify: Verifier): v
   verify.that(
     pads.length === 2 * kernels.length,
     () => `pads ${show(pads)} must be twice as long as kernels ${show(kernels)}`,
+  );
+  verify.that(
+    dim.or(dim.le(product(kernels), paddedWindowLimit()), dim.le(product(kernels), input.type.size)),
+    () =>
+      `kernels ${show(kernels)} is larger than the input ${
+        show(input)
+      } and over the limit of ${paddedWindowLimit()} elements`,
   );
   const usualElement = input.type.element;
   verify.that(

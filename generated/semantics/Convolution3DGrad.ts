@@ -8,6 +8,8 @@ import {
   type ElementType,
   inLayout,
   type Operand,
+  paddedWindowLimit,
+  product,
   sameElement,
   sameKind,
   shapesEqual,
@@ -66,6 +68,13 @@ export function checkConvolution3DGrad(op: Convolution3DGradFields, verify: Veri
   verify.that(
     pads.length === 2 * kernels.length,
     () => `pads ${show(pads)} must be twice as long as kernels ${show(kernels)}`,
+  );
+  verify.that(
+    dim.or(dim.le(product(kernels), paddedWindowLimit()), dim.le(product(kernels), input.type.size)),
+    () =>
+      `kernels ${show(kernels)} is larger than the input ${
+        show(input)
+      } and over the limit of ${paddedWindowLimit()} elements`,
   );
   const usualElement = input.type.element;
   verify.that(

@@ -5,14 +5,16 @@ import {
   all,
   anyCoordinates,
   channelPart,
-  type Dim,
   dim,
+  type Dim,
   type ElementType,
   type Formula,
   gradientAt,
   inLayout,
   isTapInside,
   type Operand,
+  paddedWindowLimit,
+  product,
   read,
   sameElement,
   sameKind,
@@ -75,6 +77,13 @@ export function checkConvolutionAdjoint(op: ConvolutionAdjointFields, verify: Ve
   verify.that(
     pads.length === 2 * kernels.length,
     () => `pads ${show(pads)} must be twice as long as kernels ${show(kernels)}`,
+  );
+  verify.that(
+    dim.or(dim.le(product(kernels), paddedWindowLimit()), dim.le(product(kernels), input.type.size)),
+    () =>
+      `kernels ${show(kernels)} is larger than the input ${
+        show(input)
+      } and over the limit of ${paddedWindowLimit()} elements`,
   );
   const usualElement = input.type.element;
   verify.that(

@@ -6,6 +6,8 @@ import {
   isTapInside,
   itemAt,
   type Operand,
+  paddedWindowLimit,
+  product,
   read,
   type Scalar,
   scalar,
@@ -41,6 +43,13 @@ export function checkFilterGradient(op: FilterGradientFields, verify: Verifier):
   verify.that(
     pads.length === 2 * kernels.length,
     () => `pads ${show(pads)} must be twice as long as kernels ${show(kernels)}`,
+  );
+  verify.that(
+    dim.or(dim.le(product(kernels), paddedWindowLimit()), dim.le(product(kernels), input.type.size)),
+    () =>
+      `kernels ${show(kernels)} is larger than the input ${
+        show(input)
+      } and over the limit of ${paddedWindowLimit()} elements`,
   );
   const sizes = input.dims.slice(1, -1);
   const windows = [input.dims[0], ...windowCounts(sizes, op)];

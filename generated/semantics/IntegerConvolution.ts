@@ -4,14 +4,16 @@ import {
   broadcastsTo,
   centered,
   channelPart,
-  type Dim,
   dim,
+  type Dim,
   type ElementType,
   type Formula,
   inLayout,
   isQuantized,
   isTapInside,
   type Operand,
+  paddedWindowLimit,
+  product,
   requantize,
   sameElement,
   sameKind,
@@ -76,6 +78,13 @@ export function checkIntegerConvolution(op: IntegerConvolutionFields, verify: Ve
   verify.that(
     pads.length === 2 * kernels.length,
     () => `pads ${show(pads)} must be twice as long as kernels ${show(kernels)}`,
+  );
+  verify.that(
+    dim.or(dim.le(product(kernels), paddedWindowLimit()), dim.le(product(kernels), input.type.size)),
+    () =>
+      `kernels ${show(kernels)} is larger than the input ${
+        show(input)
+      } and over the limit of ${paddedWindowLimit()} elements`,
   );
   const to = resultElement ?? 'int32';
   const usualElement = to;

@@ -2,15 +2,17 @@
 import {
   all,
   channelPart,
-  type Dim,
   dim,
+  type Dim,
   type ElementType,
   fold,
   type Formula,
   inLayout,
   isTapInside,
   type Operand,
+  paddedWindowLimit,
   positionIfSame,
+  product,
   read,
   sameElement,
   sameKind,
@@ -51,6 +53,13 @@ export function checkMaxPool(op: MaxPoolFields, verify: Verifier): void {
   verify.that(
     pads.length === 2 * kernels.length,
     () => `pads ${show(pads)} must be twice as long as kernels ${show(kernels)}`,
+  );
+  verify.that(
+    dim.or(dim.le(product(kernels), paddedWindowLimit()), dim.le(product(kernels), input.type.size)),
+    () =>
+      `kernels ${show(kernels)} is larger than the input ${
+        show(input)
+      } and over the limit of ${paddedWindowLimit()} elements`,
   );
   const usualElement = input.type.element;
   verify.that(

@@ -3,8 +3,8 @@ import {
   all,
   anyCoordinates,
   channelPart,
-  type Dim,
   dim,
+  type Dim,
   type ElementType,
   flatIndex,
   type Formula,
@@ -12,6 +12,8 @@ import {
   inLayout,
   isTapInside,
   type Operand,
+  paddedWindowLimit,
+  product,
   read,
   sameElement,
   sameKind,
@@ -59,6 +61,13 @@ export function checkMaxPoolAdjoint(op: MaxPoolAdjointFields, verify: Verifier):
   verify.that(
     pads.length === 2 * kernels.length,
     () => `pads ${show(pads)} must be twice as long as kernels ${show(kernels)}`,
+  );
+  verify.that(
+    dim.or(dim.le(product(kernels), paddedWindowLimit()), dim.le(product(kernels), input.type.size)),
+    () =>
+      `kernels ${show(kernels)} is larger than the input ${
+        show(input)
+      } and over the limit of ${paddedWindowLimit()} elements`,
   );
   const usualElement = input.type.element;
   verify.that(

@@ -2,11 +2,13 @@
 import {
   all,
   channelPart,
-  type Dim,
   dim,
+  type Dim,
   type ElementType,
   inLayout,
   type Operand,
+  paddedWindowLimit,
+  product,
   sameElement,
   sameKind,
   shapesEqual,
@@ -62,6 +64,13 @@ export function checkMaxPoolGrad(op: MaxPoolGradFields, verify: Verifier): void 
   verify.that(
     pads.length === 2 * kernels.length,
     () => `pads ${show(pads)} must be twice as long as kernels ${show(kernels)}`,
+  );
+  verify.that(
+    dim.or(dim.le(product(kernels), paddedWindowLimit()), dim.le(product(kernels), input.type.size)),
+    () =>
+      `kernels ${show(kernels)} is larger than the input ${
+        show(input)
+      } and over the limit of ${paddedWindowLimit()} elements`,
   );
   const usualElement = input.type.element;
   verify.that(

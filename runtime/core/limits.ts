@@ -11,6 +11,8 @@ export const LIMITS = {
   rank: 32,
   /** Of a list that is built an item at a time while compiling: axes, taps, parts of a split. */
   listItems: 2 ** 22,
+  /** The elements of a window that has more than its whole input. */
+  paddedWindow: 2 ** 22,
   /** After local functions are inlined. */
   nodes: 1_000_000,
   /** Of subgraphs and local functions, together. */

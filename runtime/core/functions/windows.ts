@@ -1,5 +1,6 @@
 // Sliding windows, for convolution and pooling of any number of spatial axes.
 import type { Formula, Scalar } from '../formula/formula.ts';
+import { LIMITS } from '../limits.ts';
 import type { Dim, Shape } from '../symbolic/polynomial.ts';
 import * as dim from './dim.ts';
 import type { Int } from './lists.ts';
@@ -13,6 +14,11 @@ export interface Window {
   readonly dilation?: readonly Int[];
   /** Keeps a last window that hangs over the padding, if it starts before the padding does. */
   readonly ceilMode?: boolean;
+}
+
+/** The most elements of a window that has more than its whole input. */
+export function paddedWindowLimit(): Int {
+  return LIMITS.paddedWindow;
 }
 
 export function isChannelsFirst(layout: string): boolean {
