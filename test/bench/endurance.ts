@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { buildLibrary } from '../../build/library.ts';
+import { onnxModel } from '../support/onnx.ts';
 import { suiteCases } from './cases.ts';
 import { CACHE } from './engine.ts';
 import { median } from './measure.ts';
@@ -92,6 +93,23 @@ const CHECKS: Record<string, (options: object) => Promise<string>> = {
       model.runSync(sentence(...(all[(position * 377) % 1000] as [number, number]))),
     );
     return `1,000 shapes: ${memory}, ${model.compilations} compilation`;
+  },
+
+  async variants(options) {
+    const resize = onnxModel(
+      {
+        inputs: { x: 'float32[1,8]', scales: 'float32[2]' },
+        nodes: [['Resize', ['x', '', 'scales'], 'y', { mode: 'linear' }]],
+        outputs: ['y'],
+      },
+      19,
+    );
+    using model = await loadModel(resize, options);
+    const x = Tensor.zeros('float32', [1, 8]);
+    const memory = await memoryOver(1000, (position) =>
+      model.run({ x, scales: new Tensor('float32', [1, 1 + position / 500]) }),
+    );
+    return `1,000 scales of a Resize: ${memory}, ${model.compilations} compilations`;
   },
 
   async runs(options) {

@@ -12,12 +12,15 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { emitWasm } from '../../runtime/backends/cpu/emit/wasm.ts';
 import { findCompiler } from '../../runtime/backends/cpu/host/native/compiler.ts';
 import { LibraryCache } from '../../runtime/backends/cpu/host/native/library-cache.ts';
 import { type Argument, defineStep, type TableEntry } from '../../runtime/backends/cpu/host/step.ts';
 import { Heap } from '../../runtime/backends/cpu/host/wasm/heap.ts';
-import { times } from '../../runtime/backends/cpu/loop/index.ts';
+import { WasmEngine } from '../../runtime/backends/cpu/host/wasm/wasm-engine.ts';
+import { defineFunction, index, targets, times } from '../../runtime/backends/cpu/loop/index.ts';
 import { evictOldest } from '../../runtime/cache-folder.ts';
 import { hasCompiler } from '../support/backends.ts';
 import { Bench, describeHosts } from './hosts.ts';
@@ -93,6 +96,33 @@ test('the wasm heap joins freed neighbours and clears them', () => {
   const joined = heap.allocate(2000);
   expect(joined.address).toBe(first.address);
   expect(joined.bytes().every((byte) => byte === 0)).toBe(true);
+});
+
+test('wasm programs leave nothing behind in the table, and never share a place in it', () => {
+  const engine = new WasmEngine(false);
+  const sizesOrRemovals = fc.array(fc.tuple(fc.nat(4), fc.option(fc.nat(), { freq: 2 })));
+  const load = (count: number, first: number) => {
+    const functions = times(count, (place) => defineFunction(targets.wasm, 'number', [], () => index(first + place)));
+    const module = new WebAssembly.Module(emitWasm(targets.wasm, functions, false));
+    // An instance that imports the table is never collected.
+    expect(WebAssembly.Module.imports(module).map(({ name }) => name)).toEqual(['memory']);
+    return { first, ...engine.load([{ handle: { module }, places: [...functions.keys()] }]) };
+  };
+  const property = fc.property(sizesOrRemovals, (moves) => {
+    const live = [];
+    for (const [turn, [count, removed]] of moves.entries()) {
+      live.push(load(count, 10 * turn));
+      if (removed !== null) live.splice(removed % live.length, 1)[0].unload();
+    }
+    for (const { first, addresses, unload } of live) {
+      expect(addresses.map((address) => engine.callable(address)())).toEqual(
+        times(addresses.length, (place) => first + place),
+      );
+      unload();
+    }
+  });
+  fc.assert(property, { seed: 1 });
+  expect(load(2, 0).addresses).toEqual([0, 1]);
 });
 
 test('no compiler is found where there is none', () => {

@@ -17,8 +17,8 @@ const limitFlags = { minimumOnly: 0, sharedWithMaximum: 3 };
 const functionNamesSubsection = 1;
 
 /**
- * The module imports `env.memory` and `env.table` (a function's address is its place in that table),
- * and exports the functions under the names "0", "1", ...
+ * The module imports `env.memory`, and exports the functions under the names "0", "1", ...
+ * If it calls by address it also imports `env.table`, in which a function's address is its place.
  */
 export function emitWasm(
   target: Target,
@@ -40,9 +40,12 @@ export function emitWasm(
   const functions = section(set.functions, (out, entry) =>
     out.unsigned(signatures.add(entry.parameters, entry.result)),
   );
-  const code = section(set.functions, (out, entry) =>
-    out.sized(new BodyWriter(target, entry, set, signatures).write()),
-  );
+  let usesTable = false;
+  const code = section(set.functions, (out, entry) => {
+    const writer = new BodyWriter(target, entry, set, signatures);
+    out.sized(writer.write());
+    usesTable ||= writer.usesTable;
+  });
   const types = section(signatures.encoded, (out, signature) => out.raw(signature));
   const exports = section(exportedNumbers, (out, number, position) =>
     out.name(`${position}`).byte(externalKinds.function).unsigned(number),
@@ -50,7 +53,7 @@ export function emitWasm(
   const names = section(set.functions, (out, entry, number) => out.unsigned(number).name(entry.name));
 
   module.byte(sections.type).sized(types);
-  module.byte(sections.import).sized(imports(sharedMemory).bytes);
+  module.byte(sections.import).sized(imports(sharedMemory, usesTable).bytes);
   module.byte(sections.function).sized(functions);
   module.byte(sections.export).sized(exports);
   module.byte(sections.code).sized(code);
@@ -58,9 +61,10 @@ export function emitWasm(
   return module.bytes.slice();
 }
 
-function imports(sharedMemory: boolean): WasmBytes {
-  const out = new WasmBytes().unsigned(2);
-  out.name('env').name('table').raw([externalKinds.table, functionReference, limitFlags.minimumOnly, 0]);
+/** V8 keeps every instance that imports a table alive with it, and gives each a copy of it. */
+function imports(sharedMemory: boolean, usesTable: boolean): WasmBytes {
+  const out = new WasmBytes().unsigned(usesTable ? 2 : 1);
+  if (usesTable) out.name('env').name('table').raw([externalKinds.table, functionReference, limitFlags.minimumOnly, 0]);
   out.name('env').name('memory').byte(externalKinds.memory);
   return sharedMemory
     ? out.raw([limitFlags.sharedWithMaximum, 0]).unsigned(maximumPages)
@@ -83,6 +87,7 @@ class Signatures {
 }
 
 class BodyWriter {
+  usesTable = false;
   readonly #entry: LoopFunction;
   readonly #set: FunctionSet;
   readonly #signatures: Signatures;
@@ -155,6 +160,7 @@ class BodyWriter {
   #intrinsic(name: Intrinsic, operands: readonly Expression[]): void {
     if (name === 'pause' || name === 'prefetch') return;
     if (name === 'callAddress') {
+      this.usesTable = true;
       const [address, ...rest] = operands;
       this.#values.pushAll([...rest, address]);
       const parameters = rest.map((operand) => operand.type);

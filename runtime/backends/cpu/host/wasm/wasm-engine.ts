@@ -42,7 +42,7 @@ export class WasmEngine implements Engine<WasmUnit> {
   load([{ handle, places }]: readonly CodeUnit<WasmUnit>[]): Code {
     const [{ module }, count] = [handle, places.length];
     const { exports } = new WebAssembly.Instance(module, { env: { memory: this.#heap.memory, table: this.#table } });
-    const start = this.#table.grow(count);
+    const start = this.#freePlaces(count);
     const addresses = Array.from({ length: count }, (_, place) => start + place);
     for (const address of addresses) this.#table.set(address, exports[address - start]);
     const version = ++this.#version;
@@ -55,5 +55,16 @@ export class WasmEngine implements Engine<WasmUnit> {
       this.#workers?.update([{ start, count, version }]);
     };
     return { addresses, version, unload };
+  }
+
+  /** The start of the first gap in the table that holds `count` functions. */
+  #freePlaces(count: number): number {
+    let start = 0;
+    for (const used of [...this.#loaded].sort((left, right) => left.start - right.start)) {
+      if (start + count <= used.start) break;
+      start = Math.max(start, used.start + used.count);
+    }
+    this.#table.grow(Math.max(0, start + count - this.#table.length));
+    return start;
   }
 }
