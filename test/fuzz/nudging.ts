@@ -37,7 +37,8 @@ function nudged(tensor: Tensor, dice: Dice, freedoms: Freedoms): Tensor {
     if (nanShare && dice.chance(nanShare)) return Number.NaN;
     if (showsBits && Number.isNaN(value)) return dice.signed();
     if (value === 0 && picksZeros && dice.chance(0.5)) return -value;
-    if (overflows && !Number.isFinite(value) && dice.chance(0.5)) return sums ? dice.pick([0, Infinity]) : 0;
+    if (overflows && !Number.isFinite(value) && dice.chance(0.5))
+      return sums ? dice.pick([0, Infinity, Math.sign(value) * 3e38]) : 0;
     if (overflows && sums && Math.abs(value) > 1e30 && dice.chance(0.5)) return value * Infinity;
     if (freedoms.multiplies && !Number.isFinite(value)) return dice.pick([value, Number.NaN, Infinity]);
     if (settlesOnZero && Math.abs(value) < size * norm) return dice.pick([0, -0]);
