@@ -26,6 +26,13 @@ export function loadSpan(builder: StepBuilder, pointer: Pointer, { isVector, cou
   return isVector ? builder.loadVector(pointer, count) : builder.load(pointer);
 }
 
+/** `stored - offset` as a float. For 32 bits it goes by halves, since the whole could wrap around. */
+function stepsFrom({ kind, offset }: Exclude<ElementType, string>, stored: Value): Value {
+  if (kind !== 'qint32') return stored.sub(offset).to('f32');
+  const [high, low] = [stored.shr(16).sub(offset >> 16), stored.and(0xffff).sub(offset & 0xffff)];
+  return high.to('f32').mul(0x10000).add(low.to('f32'));
+}
+
 export class Elements {
   /** The kind in which arithmetic on them is done: float32 for quantised kinds and 16-bit floats. */
   readonly kind: StorageKind;
@@ -45,7 +52,7 @@ export class Elements {
 
   get(position: Operand, span = single): Value {
     const stored = loadSpan(this.#builder, this.start.at(position), span);
-    if (typeof this.#element !== 'string') return stored.sub(this.#element.offset).to('f32').mul(this.#element.scale);
+    if (typeof this.#element !== 'string') return stepsFrom(this.#element, stored).mul(this.#element.scale);
     if (this.kind === 'bool') return stored.ne(0);
     return this.kind === this.#stored ? stored : cast(this.#stored, this.kind, stored);
   }
