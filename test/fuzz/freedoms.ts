@@ -1,5 +1,5 @@
 // The ways in which a correct kernel for an instruction may differ from the interpreter's.
-import { ConvolutionInst, ConvTransposeInst, FilterGradientInst } from '../../generated/index.ts';
+import { ConvolutionInst, ConvTransposeInst, FilterGradientInst, ScaledAttentionInst } from '../../generated/index.ts';
 import {
   formulaNodes,
   type Instruction,
@@ -37,6 +37,8 @@ export interface Freedoms {
   readonly overflows?: boolean;
   /** How many results to make NaN, where sums may overflow or spread an infinity. */
   readonly nanShare?: number;
+  /** A row that such an overflow leaves undefined becomes 0. */
+  readonly zeroesNaN?: boolean;
   /** The bits of a NaN are left to the processor. */
   readonly showsBits?: boolean;
 }
@@ -51,7 +53,8 @@ export function freedomsOf(instruction: Instruction): Freedoms {
   if (nodes === undefined) {
     // A hand-written kernel that gives indices only compares and moves.
     const rounds = !instruction.operandEntries('out').some(([, { type }]) => isIntegerKind(type.kind));
-    return { rounds, sums: rounds, picksZeros: rounds };
+    const zeroesNaN = instruction instanceof ScaledAttentionInst && instruction.zeroesUndefinedRows;
+    return { rounds, sums: rounds, picksZeros: rounds, zeroesNaN };
   }
   const ops = nodes.filter(({ kind }) => isFloatKind(kind)).map(({ op }) => op);
   const inexact = ops.filter((op) => !EXACT_OPS.has(op));

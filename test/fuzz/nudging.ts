@@ -34,7 +34,7 @@ function nudged(tensor: Tensor, dice: Dice, freedoms: Freedoms): Tensor {
   const ofSums = sums ? largestFinite(values) * (freedoms.transforms ? WINOGRAD_GROWTH : 1) : 0;
   const norm = isHalfKind(kind) ? 0 : Math.max(ofSums, cancels ? 0.5 : 0);
   const nudge = (value: number): number => {
-    if (nanShare && dice.chance(nanShare)) return Number.NaN;
+    if (nanShare && dice.chance(nanShare)) return freedoms.zeroesNaN ? dice.pick([Number.NaN, 0]) : Number.NaN;
     if (showsBits && Number.isNaN(value)) return dice.signed();
     if (value === 0 && picksZeros && dice.chance(0.5)) return -value;
     if (overflows && !Number.isFinite(value) && dice.chance(0.5))
@@ -95,7 +95,7 @@ export function nudgingPack(seed: number): OpPack {
     executeInstruction(isExact ? withExactSums(instruction) : instruction, { ...context, tensor }, builtinPack);
     for (const [, buffer] of instruction.operandEntries('out', 'inOut')) {
       const result = context.tensor(buffer);
-      if (isQuantizedKind(result.kind) && rounds) nudgeSteps(result, dice);
+      if (isQuantizedKind(result.kind) && rounds && !ofResults.settlesOnZero) nudgeSteps(result, dice);
       else result.bytes.set(nudged(result, dice, ofResults).bytes);
     }
   };
