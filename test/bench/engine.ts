@@ -1,5 +1,6 @@
 // Starts an engine in a child process and talks to it.
 import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { build } from 'esbuild';
 import { buildLibrary } from '../../build/library.ts';
 import type { TensorData } from '../../runtime/core/index.ts';
@@ -55,7 +56,12 @@ export function childProcess(engine: Engine, cacheHome?: string): Channel {
       });
       child.send(request);
     });
-  return { ask, stop: () => child.kill() };
+  const exited = once(child, 'exit');
+  const stop = () => {
+    child.kill();
+    return exited;
+  };
+  return { ask, stop };
 }
 
 export function startEngine(engine: Engine, { ask, stop }: Channel) {

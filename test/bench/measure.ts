@@ -54,7 +54,8 @@ async function loadCold(model: Case, backend: Ours, threads: number, cacheHome: 
     await engine.release();
     return { firstResult, peakMegabytes: (await engine.time(0)).peakMegabytes };
   } finally {
-    engine.stop();
+    // The next load is timed, so this process must be gone by then.
+    await engine.stop();
   }
 }
 
