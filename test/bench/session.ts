@@ -29,15 +29,22 @@ async function load(engine: Engine, path: string, threads: number, feeds: Feeds)
   return { run: () => session.run(tensors), release: () => session.release() };
 }
 
+async function release() {
+  await loaded?.release();
+  loaded = undefined;
+}
+
 export async function answer(request: Request, importLibrary: Importer) {
   if (request.type === 'start') {
     library = await importLibrary(request.engine);
     return {};
   }
-  if (request.type === 'release' || request.type === 'load') {
-    await loaded?.release();
-    loaded = undefined;
-    if (request.type === 'release') return {};
+  if (request.type === 'release') {
+    await release();
+    return {};
+  }
+  if (request.type === 'load') {
+    await release();
     const start = performance.now();
     loaded = await load(request.engine, request.path, request.threads, request.feeds);
     const outputs = await loaded.run();
